@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Builds, with the guest root's compiler, what guests load and run.
+
+Results are read into memory under the lock and kept, so that one run tests
+one build however the checkout changes meanwhile.
+"""
+
+import functools
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import cache
+from .guest import Guest
+from .host import CHECKOUT
+from .root import Root
+
+# In the order of loading, as paths from the top of the checkout.
+MODULES = {name: f"net/sunrpc/{name}/{name}.ko"
+           for name in ("rpcrdma", "xprtrdma", "svcrdma")}
+
+
+def kbuild(root: Root, directory: Path, arguments: str = "") -> None:
+    """Bring directory's copy of the sources up to date, and run make there.
+
+    Kbuild writes beside the sources of external modules, hence the copy.
+    """
+    subprocess.run(
+        ["rsync", "--recursive", "--checksum", "--delete",
+         "--exclude=.*", "--exclude=*.mod.c", "--exclude=/tools",
+         "--exclude=/Documentation", "--include=*/", "--include=*.[ch]",
+         "--include=Makefile", "--include=Kbuild", "--exclude=*",
+         f"{CHECKOUT}/", directory], check=True)
+    root.run(f"make -s -j{os.cpu_count()} {arguments} "
+             f"KDIR=/lib/modules/{root.release}/build", directory)
+
+
+@functools.cache
+def modules(root: Root) -> dict[str, bytes]:
+    """Our modules by name, without their debugging information."""
+    directory = cache.build_dir(root.path.name, "modules")
+    with cache.locked(directory):
+        kbuild(root, directory)
+        root.run("\n".join(f"strip --strip-debug -o {name}.stripped {path}"
+                           for name, path in MODULES.items()), directory)
+        return {name: (directory / f"{name}.stripped").read_bytes()
+                for name in MODULES}
+
+
+@dataclass(frozen=True)
+class Program:
+    """A C program for guests; sources is a glob below tools/testing."""
+
+    name: str
+    sources: str
+    libraries: str = ""
+
+    def install(self, guest: Guest) -> None:
+        """Put the program on the guest's PATH, unless it is there."""
+        if self not in guest.installed:
+            guest.put(f"/usr/local/bin/{self.name}",
+                      _compile(guest.root, self), 0o755)
+            guest.installed.add(self)
+
+
+@functools.cache
+def _compile(root: Root, program: Program) -> bytes:
+    directory = cache.build_dir(root.path.name, "programs")
+    with cache.locked(directory):
+        root.run("make -s -f /srv/tools/testing/lab/program.mk "
+                 f"NAME={program.name} LDLIBS='{program.libraries}' "
+                 f"SOURCES='/srv/tools/testing/{program.sources}'", directory)
+        return (directory / program.name).read_bytes()

@@ -1,0 +1,152 @@
+# SPDX-License-Identifier: GPL-2.0
+"""One virtual machine."""
+
+import re
+import shlex
+import socket
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from . import qemu
+from .channel import TIMEOUT, Channel, Process, Timeout
+from .host import LabError
+from .root import Root
+
+KERNEL_TROUBLE = re.compile(
+    r"WARNING:|BUG:|kernel BUG|Oops|Kernel panic|Call Trace:|UBSAN:"
+    r"|blocked for more than|detected stall|general protection fault")
+
+
+class Guest:
+    """A machine at 192.0.2.N and 2001:db8::N, with rxe0 on its eth0.
+
+    eth1 is a spare, left down. Without cables, both are dummy devices.
+    """
+
+    def __init__(self, root: Root, name: str, number: int, directory: Path,
+                 cables: Sequence[socket.socket] = (),
+                 count_instructions: bool = False) -> None:
+        self.root = root
+        self.name = name
+        self.address = f"192.0.2.{number}"
+        self.address6 = f"2001:db8::{number}"
+        self.installed: set[object] = set()
+        self._number = number
+        self._console = directory / f"{name}.console"
+        self._console.touch()
+        self._cables = cables
+        self._count_instructions = count_instructions
+        self._qemu: subprocess.Popen[bytes] | None = None
+        self._channel: Channel | None = None
+
+    def __repr__(self) -> str:
+        return self.name
+
+    @property
+    def running(self) -> bool:
+        return self._qemu is not None and self._qemu.poll() is None
+
+    def power_on(self) -> Process:
+        """Boot from a fresh disk. The guest is up when the process ends."""
+        self.discard()
+        self.installed.clear()
+        ours, theirs = socket.socketpair()
+        fds = [theirs.fileno()]
+        argv = qemu.command(self.root, self._console, theirs.fileno(),
+                            self._count_instructions)
+        for index, cable in enumerate(self._cables):
+            fds.append(cable.fileno())
+            argv += qemu.card(cable.fileno(), self._number, index)
+        with theirs:
+            self._qemu = subprocess.Popen(argv, pass_fds=fds,
+                                          stdin=subprocess.DEVNULL)
+        self._channel = Channel(self.name, ours)
+        return self.spawn(self._network_script())
+
+    def _network_script(self) -> str:
+        add_devices = ("modprobe virtio_net" if self._cables else
+                       "ip link add eth0 type dummy\n"
+                       "ip link add eth1 type dummy")
+        return f"""
+            echo {self.name} >/proc/sys/kernel/hostname
+            {add_devices}
+            modprobe -a rdma_rxe rdma_ucm
+            ip link set lo up
+            ip link set eth0 mtu 9000 up
+            ip address add {self.address}/24 dev eth0
+            ip address add {self.address6}/64 dev eth0 nodad
+            rdma link add rxe0 type rxe netdev eth0
+        """
+
+    def reset(self) -> None:
+        self.power_on().finish()
+
+    def kill(self) -> None:
+        """Pull the plug."""
+        if self._qemu:
+            self._qemu.kill()
+            self._qemu.wait()
+
+    def discard(self) -> None:
+        """Pull the plug, and forget what the console said."""
+        self.kill()
+        self._console.write_text("")
+
+    def spawn(self, script: str) -> Process:
+        """Start a script that runs beside later ones."""
+        assert self._channel, f"{self.name} has not been booted"
+        return self._channel.spawn(script)
+
+    def run(self, script: str, timeout: float = TIMEOUT) -> str:
+        """Run a script that must succeed, and return its output."""
+        with self.spawn(script) as process:
+            return process.finish(timeout).decode(errors="replace")
+
+    def attempt(self, script: str, timeout: float = TIMEOUT) -> Process:
+        """Run a script that may fail; see its status, stdout and stderr."""
+        with self.spawn(script) as process:
+            process.close_stdin()
+            process.wait(timeout)
+        return process
+
+    def wait_until(self, condition: str, timeout: float = 30) -> None:
+        """Wait for a shell condition to hold."""
+        deadline = time.monotonic() + timeout
+        while self.attempt(condition).status:
+            if time.monotonic() > deadline:
+                raise Timeout(f"{self.name}: after {timeout:g} s, still "
+                              f"false: {condition}")
+            time.sleep(0.1)
+
+    def get(self, path: str) -> bytes:
+        return self.spawn(f"cat {shlex.quote(path)}").finish()
+
+    def put(self, path: str, data: bytes, mode: int = 0o644) -> None:
+        process = self.spawn(
+            f"install -D -m {mode:o} /dev/stdin {shlex.quote(path)}")
+        process.write(data)
+        process.finish()
+
+    def report_blocked_tasks(self) -> None:
+        """Put their stacks on the console, if the guest still answers."""
+        with suppress(LabError):
+            self.run("dmesg -n 8; echo w >/proc/sysrq-trigger", timeout=10)
+
+    def console(self) -> list[str]:
+        """What the kernel has printed since this boot began."""
+        return self._console.read_text(errors="replace").splitlines()
+
+    def console_tail(self, length: int = 80) -> str:
+        """The last lines, from no later than the first sign of trouble."""
+        lines = self.console()
+        trouble = [number for number, line in enumerate(lines)
+                   if KERNEL_TROUBLE.search(line)]
+        start = min([len(lines) - length, *trouble[:1]])
+        return "\n".join(lines[max(start, 0):])
+
+    def kernel_trouble(self) -> list[str]:
+        """The console's lines that announce a warning, an oops or a hang."""
+        return list(filter(KERNEL_TROUBLE.search, self.console()))

@@ -1,0 +1,22 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Runs in the guest root: writes ./initramfs for the kernel release $1.
+set -eu
+
+here=$(dirname "$0")
+out=$PWD/initramfs
+cd "$(mktemp -d)"
+mkdir bin dev lab modules root
+cp /bin/busybox bin/
+cp "$here/agent.py" "$here/boot.sh" lab/
+install -m 755 "$here/init.sh" init
+
+# ext4 asks for crc32c only when it mounts, so modprobe would not list it.
+modprobe -S "$1" --show-depends -a crc32c_generic virtio_blk ext4 |
+	awk '$1 == "insmod" && !seen[$2]++ { print $2 }' |
+	while read -r module; do
+		cp "$module" modules/
+		basename "$module" >>modules/order
+	done
+
+find . | busybox cpio -o -H newc -R 0:0 >"$out" 2>/dev/null

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The machine that runs the lab: its packages and its apt configuration."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[3]
+TESTING = CHECKOUT / "tools/testing"
+
+PACKAGES = {
+    "lab": "bubblewrap debian-archive-keyring e2fsprogs fakeroot mmdebstrap "
+           "qemu-system-x86 rsync uidmap",
+    "lint": "flake8 git mypy shellcheck xz-utils",
+    "unit": "gcc libc6-dev libcmocka-dev",
+    "vmtest": "python3-pytest tshark",
+}
+
+
+class LabError(Exception):
+    """The lab could not do what was asked; the message says why."""
+
+
+def progress(message: str) -> None:
+    print(f"lab: {message}", file=sys.stderr, flush=True)
+
+
+def output(*argv: str | Path) -> str:
+    return subprocess.check_output(argv, text=True)
+
+
+def install(purposes: Iterable[str]) -> None:
+    """Install whichever packages of these PACKAGES entries are missing."""
+    wanted = {name for key in purposes for name in PACKAGES[key].split()}
+    missing = sorted(wanted - _installed())
+    if not missing:
+        return
+    sudo = ["sudo"] if os.geteuid() else []
+    progress(f"installing{' with sudo' if sudo else ''}: {' '.join(missing)}")
+    apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-q",
+           "-o", "DPkg::Lock::Timeout=600"]
+    # An unreachable third-party source fails the update but not the install.
+    subprocess.run([*apt, "update"], check=False)
+    subprocess.run([*apt, "install", "-y", "--no-install-recommends",
+                    *missing], check=True)
+
+
+def _installed() -> set[str]:
+    listing = output("dpkg-query", "-Wf", "${db:Status-Status} ${Package}\n")
+    return {line.split()[1] for line in listing.splitlines()
+            if line.startswith("installed ")}
+
+
+def mirror(label: str) -> str:
+    """Where apt finds the archive whose Release file carries this label."""
+    uris = output("apt-get", "indextargets", "--format", "$(REPO_URI)",
+                  f"Label: {label}").split()
+    if not uris:
+        raise LabError(f"apt knows no {label} archive: add it to apt's "
+                       "sources if need be, then run apt-get update")
+    return uris[0]
+
+
+def apt_download_options() -> list[str]:
+    """The proxy and validity settings without which the mirror may fail."""
+    return output("apt-config", "dump", "--no-empty", "Acquire::http",
+                  "Acquire::https", "Acquire::Check-Date",
+                  "Acquire::Check-Valid-Until").splitlines()

@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs every linter, or those named on the command line."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from . import build, cache, host
+from .root import DEFAULT_KERNEL, KERNELS, Root, bootstrap
+
+SOURCE_PACKAGE = f"linux-source-{DEFAULT_KERNEL}"
+SCRIPTS = ["checkpatch.pl", "const_structs.checkpatch", "spelling.txt",
+           "kernel-doc"]
+
+
+def run(*argv: str | Path) -> None:
+    subprocess.run(argv, cwd=host.CHECKOUT, check=True)
+
+
+def files(*patterns: str) -> list[str]:
+    """The project's matching files, committed or not."""
+    listing = host.output("git", "-C", host.CHECKOUT, "ls-files", "--cached",
+                          "--others", "--exclude-standard", *patterns)
+    return [name for name in listing.splitlines()
+            if (host.CHECKOUT / name).is_file()]
+
+
+def kernel_script(name: str) -> Path:
+    """Debian ships checkpatch only inside the kernel's source package."""
+    def fill(path: Path) -> None:
+        bootstrap(KERNELS[DEFAULT_KERNEL].suite, path / "source.tar",
+                  "--variant=extract", f"--include={SOURCE_PACKAGE}")
+        subprocess.run(
+            f"tar -xOf source.tar ./usr/src/{SOURCE_PACKAGE}.tar.xz | xz -dT0 "
+            "| tar -x --strip-components=2 "
+            + " ".join(f"{SOURCE_PACKAGE}/scripts/{name}" for name in SCRIPTS),
+            shell=True, cwd=path, check=True)
+        (path / "source.tar").unlink()
+
+    return cache.entry("scripts", (SOURCE_PACKAGE, SCRIPTS), fill) / name
+
+
+def checkpatch() -> None:
+    subprocess.run(
+        ["xargs", "-n", "8", "-P", str(os.cpu_count()),
+         kernel_script("checkpatch.pl"), "--file"],
+        input="\n".join(files("*.[ch]")), text=True, cwd=host.CHECKOUT,
+        check=True)
+
+
+def kernel_doc() -> None:
+    run(kernel_script("kernel-doc"), "-none", "-Wall", "-Werror",
+        *files("*.[ch]", ":!tools"))
+
+
+def compiler() -> None:
+    """W=1 and sparse, in a directory where only clean objects are kept."""
+    root = Root()
+    directory = cache.build_dir(root.path.name, "lint")
+    with cache.locked(directory):
+        build.kbuild(root, directory, "-k W=1 KCFLAGS=-Werror C=1 "
+                     "CF='-Wsparse-error -Wbitwise -D__CHECK_ENDIAN__'")
+
+
+def shellcheck() -> None:
+    def is_shell(name: str) -> bool:
+        first = (host.CHECKOUT / name).read_bytes().partition(b"\n")[0]
+        return first.startswith(b"#!") and first.endswith(b"sh")
+
+    run("shellcheck", *filter(is_shell, files()))
+
+
+def flake8() -> None:
+    run(sys.executable, "-m", "flake8", *files("*.py"))
+
+
+def mypy() -> None:
+    run(sys.executable, "-m", "mypy", "--cache-dir", cache.build_dir("mypy"),
+        *files("*.py", ":!tools/testing/vm"))
+
+
+LINTERS: dict[str, Callable[[], None]] = {
+    "checkpatch": checkpatch,
+    "kernel-doc": kernel_doc,
+    "compiler": compiler,
+    "shellcheck": shellcheck,
+    "flake8": flake8,
+    "mypy": mypy,
+}
+
+
+def passes(name: str) -> bool:
+    print(f"lint: {name}", flush=True)
+    try:
+        LINTERS[name]()
+    except (subprocess.CalledProcessError, host.LabError):
+        return False
+    return True
+
+
+def main(names: list[str]) -> None:
+    if not LINTERS.keys() >= set(names):
+        sys.exit(f"lint: choose from {', '.join(LINTERS)}")
+    host.install(["lab", "lint"])
+    failed = [name for name in names or LINTERS if not passes(name)]
+    if failed:
+        sys.exit(f"lint: failed: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Which transport a guest runs: "ours" or "stock"."""
+
+from . import build, nfs
+from .guest import Guest
+from .host import LabError
+
+# Where a guest has our modules, laid out as in a built checkout.
+CHECKOUT_IN_GUEST = "/root/checkout"
+STOCK_MODULE = "kernel/net/sunrpc/xprtrdma/rpcrdma.ko"
+BUILD_ID = "notes/.note.gnu.build-id"
+
+
+def loaded(guest: Guest) -> str | None:
+    """The transport in the guest's kernel; anything else is an error.
+
+    Autoloading quietly picks the stock module, so names prove nothing, and
+    Debian's kernels record no srcversion. Build IDs tell files apart.
+    """
+    ids = _build_ids(guest)
+    if not ids:
+        return None
+    stock = guest.root.tree / "lib/modules" / guest.root.release / STOCK_MODULE
+    if _match(ids, {"rpcrdma": stock.read_bytes()}):
+        return "stock"
+    if _match(ids, build.modules(guest.root)):
+        return "ours"
+    raise LabError(f"{guest} has a mixture of modules: {', '.join(ids)}")
+
+
+def _build_ids(guest: Guest) -> dict[str, bytes]:
+    listing = guest.run(f"""
+        for name in {" ".join(build.MODULES)}; do
+            if [ -e /sys/module/$name/initstate ]; then
+                echo -n "$name "
+                basenc --base16 -w 0 /sys/module/$name/{BUILD_ID}
+                echo
+            fi
+        done""")
+    return {name: bytes.fromhex(note)
+            for name, note in map(str.split, listing.splitlines())}
+
+
+def _match(ids: dict[str, bytes], files: dict[str, bytes]) -> bool:
+    return (ids.keys() == files.keys()
+            and all(ids[name] in files[name] for name in ids))
+
+
+def copy_ours(guest: Guest) -> None:
+    if CHECKOUT_IN_GUEST not in guest.installed:
+        for name, data in build.modules(guest.root).items():
+            guest.put(f"{CHECKOUT_IN_GUEST}/{build.MODULES[name]}", data)
+        guest.installed.add(CHECKOUT_IN_GUEST)
+
+
+def load(guest: Guest, transport: str) -> None:
+    """Make the guest run this transport. A change stops nfsd and unmounts."""
+    current = loaded(guest)
+    if current == transport:
+        return
+    if current:
+        unload(guest)
+    if transport == "ours":
+        copy_ours(guest)
+        guest.run("modprobe -a sunrpc rdma_cm\n" + "\n".join(
+            f"insmod {CHECKOUT_IN_GUEST}/{path}"
+            for path in build.MODULES.values()))
+    else:
+        guest.run("modprobe rpcrdma")
+    if loaded(guest) != transport:
+        raise LabError(f"{guest} did not load {transport}")
+
+
+def wait_until_unused(guest: Guest) -> None:
+    """sunrpc lets go of a transport some time after its last user has."""
+    guest.wait_until(f"""
+        for name in {" ".join(build.MODULES)}; do
+            if [ -e /sys/module/$name/initstate ]; then
+                holders=$(ls /sys/module/$name/holders | wc -l)
+                [ $(</sys/module/$name/refcnt) = $holders ]
+            fi
+        done""")
+
+
+def unload(guest: Guest) -> None:
+    nfs.unmount_all(guest)
+    nfs.stop_server(guest)
+    wait_until_unused(guest)
+    for name in reversed(_build_ids(guest)):
+        guest.run(f"rmmod {name}")

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0
+"""An NFS server in a guest, and mounts of it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from .guest import Guest
+
+PORT = 20049
+EXPORT = "/srv/export"
+MOUNT_POINT = "/mnt/nfs"
+
+_START_DAEMONS = f"""
+    modprobe nfsd
+    mkdir -p {EXPORT} /run/rpcbind /var/lib/nfs/v4recovery
+    mount -t tmpfs -o size=1G none {EXPORT}
+    mount -t nfsd none /proc/fs/nfsd
+    rpcbind
+    exportfs -o rw,fsid=0,insecure,no_root_squash,no_subtree_check '*:{EXPORT}'
+    rpc.mountd
+"""
+
+
+def start_server(guest: Guest, threads: int = 8) -> None:
+    """Serve EXPORT, a tmpfs, over RDMA and TCP, unless nfsd already runs."""
+    guest.run(f"""
+        if [ ! -e /proc/fs/nfsd/threads ]; then {_START_DAEMONS} fi
+        if [ $(</proc/fs/nfsd/threads) = 0 ]; then
+            echo 1048576 >/proc/fs/nfsd/max_block_size
+            rpc.nfsd --grace-time 10 --rdma={PORT} {threads}
+            echo Y >/proc/fs/nfsd/v4_end_grace
+            echo Y >/proc/fs/lockd/nlm_end_grace
+        fi
+        grep -qx 'rdma {PORT}' /proc/fs/nfsd/portlist
+    """)
+
+
+def stop_server(guest: Guest) -> None:
+    """Stop nfsd, if it runs. The exported files stay."""
+    guest.run("[ ! -e /proc/fs/nfsd/threads ] || "
+              "echo 0 >/proc/fs/nfsd/threads")
+
+
+def mount_command(server: Guest, version: str = "4.2", options: str = "",
+                  proto: str = "rdma", at: str = MOUNT_POINT) -> str:
+    host = f"[{server.address6}]" if proto.endswith("6") else server.address
+    path = EXPORT if version == "3" else "/"
+    words = [f"vers={version}", f"proto={proto}",
+             f"port={PORT}" if proto.startswith("rdma") else "",
+             "nolock" if version == "3" else "", options]
+    return (f"mount -t nfs -o {','.join(filter(None, words))} "
+            f"{host}:{path} {at}")
+
+
+@contextmanager
+def mounted(client: Guest, server: Guest, version: str = "4.2",
+            options: str = "", proto: str = "rdma",
+            at: str = MOUNT_POINT) -> Iterator[str]:
+    """Mount the export and yield where.
+
+    An exception leaves it mounted, since unmounting might then hang.
+    """
+    client.run(f"mkdir -p {at}\n"
+               + mount_command(server, version, options, proto, at))
+    yield at
+    client.run(f"umount {at}")
+
+
+def unmount_all(guest: Guest) -> None:
+    guest.run("umount --all --types nfs,nfs4")

@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The Debian root that guests boot from and that compiles what they run."""
+
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import cache, host
+
+GUEST_FILES = Path(__file__).parent / "guestfiles"
+
+
+@dataclass(frozen=True)
+class Kernel:
+    suite: str
+    packages: str
+
+
+KERNELS = {
+    "6.12": Kernel("bookworm", "linux-image-6.12-amd64 "
+                               "linux-headers-6.12-amd64"),
+}
+DEFAULT_KERNEL = "6.12"
+
+# tiny-initramfs only keeps the kernel from pulling in initramfs-tools.
+PACKAGES = """
+    busybox-static kmod mount tiny-initramfs xz-utils
+    gcc libc6-dev make sparse libibverbs-dev librdmacm-dev
+    ibverbs-providers ibverbs-utils iproute2 rdma-core rdmacm-utils
+    nfs-common nfs-kernel-server rpcbind netbase
+    gssproxy keyutils krb5-admin-server krb5-kdc krb5-user
+    acl attr e2fsprogs nfs4-acl-tools
+    fio iputils-ping procps python3 strace tcpdump trace-cmd
+""".split()
+
+UNUSED_MODULES = """
+    sound drivers/comedi drivers/gpu drivers/hid drivers/hwmon drivers/iio
+    drivers/input drivers/media drivers/net/ethernet drivers/net/wireless
+    drivers/platform drivers/scsi drivers/staging drivers/usb
+""".split()
+UNUSED_PATHS = ["/usr/share/doc", "/usr/share/locale", "/usr/share/man",
+                *(f"*/modules/*/kernel/{name}" for name in UNUSED_MODULES)]
+
+# Decompressing a module takes an emulated guest longer than loading it.
+UNPACK_MODULES = """chroot "$1" sh -ec '
+    find /lib/modules -name "*.ko.xz" | xargs -r -P 4 -n 100 unxz
+    depmod $(ls /lib/modules)'"""
+
+# Under fakeroot the image gets the archive's owners and the tree the user's.
+MAKE_IMAGE = """
+    mkdir tree
+    tar -xf root.tar -C tree --numeric-owner --exclude='./dev/*'
+    /sbin/mke2fs -q -t ext4 -O ^has_journal -d tree disk.img 6G >/dev/null
+    rm root.tar
+"""
+
+
+def bootstrap(suite: str, tarball: Path, *options: str) -> None:
+    """Run mmdebstrap against the mirrors that this machine uses."""
+    subprocess.run(
+        ["mmdebstrap", "--architectures=amd64", *options,
+         *(f"--aptopt={option}" for option in host.apt_download_options()),
+         suite, tarball,
+         f"deb {host.mirror('Debian')} {suite} main",
+         f"deb {host.mirror('Debian-Security')} {suite}-security main"],
+        stdin=subprocess.DEVNULL, check=True)
+
+
+class Root:
+    """One kernel with its headers and user space, made on first use."""
+
+    def __init__(self, kernel: str = DEFAULT_KERNEL) -> None:
+        host.install(["lab"])
+        self.path = _root(kernel)
+        self.tree = self.path / "tree"
+        self.disk = self.path / "disk.img"
+        self.vmlinuz, = self.tree.glob("boot/vmlinuz-*")
+        self.release = self.vmlinuz.name.removeprefix("vmlinuz-")
+
+    def run(self, script: str, workdir: Path) -> None:
+        """Run a script on the host's CPU with the root's tools.
+
+        It starts in workdir, seen as /mnt, and can write nowhere else. The
+        checkout is at /srv.
+        """
+        status = subprocess.run(
+            ["bwrap", "--die-with-parent", "--unshare-pid",
+             "--ro-bind", self.tree, "/", "--dev", "/dev", "--proc", "/proc",
+             "--tmpfs", "/tmp", "--ro-bind", host.CHECKOUT, "/srv",
+             "--bind", workdir, "/mnt", "--chdir", "/mnt", "--clearenv",
+             "--setenv", "PATH", "/usr/sbin:/usr/bin",
+             "bash", "-euo", "pipefail", "-c", script],
+            stdin=subprocess.DEVNULL).returncode
+        if status:
+            raise host.LabError(f"failed in {workdir}: {script}")
+
+    def initramfs(self) -> Path:
+        """Apart from the disk, so that editing the agent is cheap."""
+        sources = [path.read_bytes() for path in sorted(GUEST_FILES.iterdir())
+                   if path.is_file()]
+        script = Path("/srv", GUEST_FILES.relative_to(host.CHECKOUT),
+                      "make-initramfs.sh")
+        return cache.entry(
+            "initramfs", (self.path.name, self.release, sources),
+            lambda path: self.run(f"sh {script} {self.release}", path)
+        ) / "initramfs"
+
+
+def _root(name: str) -> Path:
+    kernel = KERNELS[name]
+    options = [
+        "--variant=apt",
+        "--include=" + ",".join(PACKAGES + kernel.packages.split()),
+        *(f"--dpkgopt=path-exclude={path}/*" for path in UNUSED_PATHS),
+        "--dpkgopt=force-unsafe-io",
+        f"--customize-hook={UNPACK_MODULES}",
+    ]
+
+    def fill(path: Path) -> None:
+        bootstrap(kernel.suite, path / "root.tar", *options)
+        host.progress("writing the disk image")
+        subprocess.run(["fakeroot", "sh", "-ec", MAKE_IMAGE], cwd=path,
+                       check=True)
+
+    return cache.entry(f"root-{name}", (kernel, options, MAKE_IMAGE), fill)

@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Records a guest's trace events."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from .guest import Guest
+from .host import LabError
+
+TRACEFS = "/sys/kernel/tracing"
+
+_LINE = re.compile(r" (\d+\.\d+): +(\w+): *(.*)")
+_KEY = re.compile(r"(?<![^\s(])([A-Za-z][\w.-]*)=(\S*)")
+_LOST = re.compile(r"^(?:overrun|commit overrun|dropped events): (\d+)", re.M)
+_instances = itertools.count()
+
+
+@dataclass(frozen=True)
+class Event:
+    time: float
+    name: str
+    text: str
+
+    @property
+    def keys(self) -> dict[str, str]:
+        """The key=value words of the text."""
+        return dict(_KEY.findall(self.text))
+
+    def number(self, key: str) -> int:
+        return int(self.keys[key], 0)
+
+
+class Trace(list[Event]):
+    def named(self, *patterns: str) -> list[Event]:
+        """The events whose names match one of these shell patterns."""
+        return [event for event in self
+                if any(fnmatchcase(event.name, pattern)
+                       for pattern in patterns)]
+
+    def names(self) -> set[str]:
+        return {event.name for event in self}
+
+
+def parse(text: str) -> Trace:
+    """Parse the kernel's trace file, or the output of trace-cmd report."""
+    matches = map(_LINE.search, text.splitlines())
+    return Trace(Event(float(match[1]), match[2], match[3].rstrip())
+                 for match in matches if match)
+
+
+@contextmanager
+def tracing(guest: Guest, *events: str, kib: int = 4096) -> Iterator[Trace]:
+    """Yield a trace that is filled in when the block ends.
+
+    Each of events is a shell pattern below tracefs's events folder that must
+    match something: "rpcrdma" (the default), "rpcrdma/*_err". Every block has
+    its own buffer, of kib per CPU, so blocks may nest. Unloading a module can
+    clear the buffer.
+    """
+    instance = f"{TRACEFS}/instances/lab{next(_instances)}"
+    switches = " ".join(f"events/{pattern}/enable"
+                        for pattern in events or ["rpcrdma"])
+    guest.run(f"""
+        mkdir {instance}
+        cd {instance}
+        echo {kib} >buffer_size_kb
+        for switch in {switches}; do echo 1 >$switch; done
+    """)
+    trace = Trace()
+    yield trace
+    stats, _, text = guest.run(f"""
+        echo 0 >{instance}/tracing_on
+        cat {instance}/per_cpu/cpu*/stats {instance}/trace
+        rmdir {instance}
+    """).partition("# tracer:")
+    lost = sum(map(int, _LOST.findall(stats)))
+    if lost:
+        raise LabError(f"{guest} lost {lost} trace events: raise kib")
+    trace.extend(parse(text))

@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Guests for tests: shared while all is well, replaced after any failure."""
+
+from dataclasses import dataclass
+
+import pytest
+
+from lab import Guest, Root, Timeout, modules, network, nfs
+from lab.root import DEFAULT_KERNEL, KERNELS
+
+GUESTS = pytest.StashKey[tuple]()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--kernel", choices=KERNELS, default=DEFAULT_KERNEL)
+    parser.addoption("--pairings", default="ours-ours,ours-stock,stock-ours",
+                     help="CLIENT-SERVER transports for the pair fixture")
+
+
+def pytest_generate_tests(metafunc):
+    if "pair" not in metafunc.fixturenames:
+        return
+    pairings = metafunc.config.getoption("pairings").split(",")
+    for marker in metafunc.definition.iter_markers("pairings"):
+        pairings = [name for name in pairings if name in marker.args]
+    metafunc.parametrize("pairing", pairings or [None])
+
+
+def pytest_collection_modifyitems(config, items):
+    """Group tests by pairing, since changing modules takes seconds."""
+    def pairing(item):
+        params = item.callspec.params if hasattr(item, "callspec") else {}
+        return params.get("pairing", "")
+
+    config.hook.pytest_deselected(
+        items=[item for item in items if pairing(item) is None])
+    items[:] = sorted((item for item in items if pairing(item) is not None),
+                      key=pairing)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item, call):
+    """Fail on kernel trouble; after a failure, show consoles and power off."""
+    report = (yield).get_result()
+    guests = [guest for guest in item.config.stash.get(GUESTS, ())
+              if guest.console()]
+    trouble = [f"{guest}: {line}" for guest in guests
+               for line in guest.kernel_trouble()]
+    if trouble and not report.failed:
+        report.outcome = "failed"
+        report.longrepr = "\n".join(["the kernel complained:", *trouble])
+    if call.excinfo and call.excinfo.errisinstance(Timeout):
+        for guest in guests:
+            guest.report_blocked_tasks()
+    if report.failed:
+        report.sections += [(f"{guest} console", guest.console_tail())
+                            for guest in guests]
+        for guest in item.config.stash.get(GUESTS, ()):
+            guest.discard()
+
+
+@pytest.fixture(scope="session")
+def root(pytestconfig):
+    return Root(pytestconfig.getoption("kernel"))
+
+
+@pytest.fixture(scope="session")
+def machines(pytestconfig, root):
+    with network.pair(root) as guests:
+        pytestconfig.stash[GUESTS] = guests
+        yield guests
+        del pytestconfig.stash[GUESTS]
+
+
+def tidy(guest):
+    if guest.running:
+        nfs.unmount_all(guest)
+        guest.run(f"[ ! -d {nfs.EXPORT} ] || "
+                  f"find {nfs.EXPORT} -mindepth 1 -delete")
+
+
+@pytest.fixture
+def guest(machines):
+    """One running guest, with whatever modules the last test left in it."""
+    _, server = machines
+    network.boot(server)
+    yield server
+    tidy(server)
+
+
+@pytest.fixture
+def guests(machines):
+    """A running (client, server), with whatever modules were left in them."""
+    network.boot(*machines)
+    yield machines
+    for machine in machines:
+        tidy(machine)
+
+
+@dataclass
+class Pair:
+    client: Guest
+    server: Guest
+    client_is_ours: bool
+    server_is_ours: bool
+
+    def mount(self, version="4.2", options="", **where):
+        return nfs.mounted(self.client, self.server, version, options, **where)
+
+
+@pytest.fixture
+def pair(guests, pairing):
+    """A client and a running nfsd, once for each pairing of transports."""
+    transports = pairing.split("-")
+    for machine, transport in zip(guests, transports):
+        modules.load(machine, transport)
+    nfs.start_server(guests[1])
+    return Pair(*guests, *(name == "ours" for name in transports))
