@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
                 guest.report_blocked_tasks()
             raise
         troubled = client.kernel_trouble() or server.kernel_trouble()
-        return 1 if troubled else status
+    return 1 if troubled else status
 
 
 def setup(args: argparse.Namespace) -> int:

@@ -9,6 +9,7 @@ from .host import LabError
 CHECKOUT_IN_GUEST = "/root/checkout"
 STOCK_MODULE = "kernel/net/sunrpc/xprtrdma/rpcrdma.ko"
 BUILD_ID = "notes/.note.gnu.build-id"
+NOTE_SIZE = 36  # an ELF note's header, "GNU" and a SHA-1
 
 
 def loaded(guest: Guest) -> str | None:
@@ -29,21 +30,22 @@ def loaded(guest: Guest) -> str | None:
 
 
 def _build_ids(guest: Guest) -> dict[str, bytes]:
-    listing = guest.run(f"""
+    names, _, notes = guest.spawn(f"""
         for name in {" ".join(build.MODULES)}; do
             if [ -e /sys/module/$name/initstate ]; then
                 echo -n "$name "
-                basenc --base16 -w 0 /sys/module/$name/{BUILD_ID}
-                echo
+                notes+=" /sys/module/$name/{BUILD_ID}"
             fi
-        done""")
-    return {name: bytes.fromhex(note)
-            for name, note in map(str.split, listing.splitlines())}
+        done
+        echo
+        exec cat /dev/null $notes""").finish().partition(b"\n")
+    return {name.decode(): notes[index * NOTE_SIZE:][:NOTE_SIZE]
+            for index, name in enumerate(names.split())}
 
 
 def _match(ids: dict[str, bytes], files: dict[str, bytes]) -> bool:
     return (ids.keys() == files.keys()
-            and all(ids[name] in files[name] for name in ids))
+            and all(ids[name] and ids[name] in files[name] for name in ids))
 
 
 def copy_ours(guest: Guest) -> None:
@@ -86,5 +88,5 @@ def unload(guest: Guest) -> None:
     nfs.unmount_all(guest)
     nfs.stop_server(guest)
     wait_until_unused(guest)
-    for name in reversed(_build_ids(guest)):
-        guest.run(f"rmmod {name}")
+    if names := _build_ids(guest):
+        guest.run(f"rmmod {' '.join(reversed(names))}")

@@ -3,13 +3,21 @@
 
 import socket
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from .guest import Guest
 from .host import LabError
 from .root import Root
+
+
+def side_by_side(*jobs: Callable[[], object]) -> None:
+    """Do jobs at once, each with its own guest, and wait for them all."""
+    with ThreadPoolExecutor() as pool:
+        for future in [pool.submit(job) for job in jobs]:
+            future.result()
 
 
 def boot(*guests: Guest) -> None:

@@ -10,6 +10,9 @@ PORT = 20049
 EXPORT = "/srv/export"
 MOUNT_POINT = "/mnt/nfs"
 
+# Under emulation, starting a program takes a tenth of a second.
+UNMOUNT_ALL = "[[ $(</proc/mounts) != *' nfs'[' 4']* ]] || umount -at nfs,nfs4"
+
 _START_DAEMONS = f"""
     modprobe nfsd
     mkdir -p {EXPORT} /run/rpcbind /var/lib/nfs/v4recovery
@@ -31,7 +34,7 @@ def start_server(guest: Guest, threads: int = 8) -> None:
             echo Y >/proc/fs/nfsd/v4_end_grace
             echo Y >/proc/fs/lockd/nlm_end_grace
         fi
-        grep -qx 'rdma {PORT}' /proc/fs/nfsd/portlist
+        [[ $(</proc/fs/nfsd/portlist) = *'rdma {PORT}'* ]]
     """)
 
 
@@ -60,11 +63,11 @@ def mounted(client: Guest, server: Guest, version: str = "4.2",
 
     An exception leaves it mounted, since unmounting might then hang.
     """
-    client.run(f"mkdir -p {at}\n"
+    client.run(f"[ -d {at} ] || mkdir -p {at}\n"
                + mount_command(server, version, options, proto, at))
     yield at
     client.run(f"umount {at}")
 
 
 def unmount_all(guest: Guest) -> None:
-    guest.run("umount --all --types nfs,nfs4")
+    guest.run(UNMOUNT_ALL)

@@ -3,15 +3,18 @@
 
 import itertools
 import re
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from .guest import Guest
 from .host import LabError
 
 TRACEFS = "/sys/kernel/tracing"
+RECORDING = "/tmp/trace.dat"
 
 _LINE = re.compile(r" (\d+\.\d+): +(\w+): *(.*)")
 _KEY = re.compile(r"(?<![^\s(])([A-Za-z][\w.-]*)=(\S*)")
@@ -81,3 +84,34 @@ def tracing(guest: Guest, *events: str, kib: int = 4096) -> Iterator[Trace]:
     if lost:
         raise LabError(f"{guest} lost {lost} trace events: raise kib")
     trace.extend(parse(text))
+
+
+@contextmanager
+def trace_cmd(*guests: Guest) -> Iterator[Trace]:
+    """Record as a user would, and yield what plain trace-cmd report prints.
+
+    The guests' events follow one another, and arrive when the block ends.
+    """
+    with ExitStack() as stack:
+        recorders = [stack.enter_context(guest.spawn(
+            f"trace-cmd record -e rpcrdma -o {RECORDING} "
+            "sh -c 'echo recording; read -r _ || true'")) for guest in guests]
+        for recorder in recorders:
+            while recorder.readline() not in ("recording\n", ""):
+                pass
+        trace = Trace()
+        yield trace
+        for recorder in recorders:
+            recorder.close_stdin()
+        for guest, recorder in zip(guests, recorders):
+            recorder.finish()
+            trace.extend(parse(report(guest)))
+
+
+def report(guest: Guest, options: str = "-N") -> str:
+    """Print the guest's RECORDING, on the host's CPU, which is quicker."""
+    with tempfile.TemporaryDirectory(prefix="lab-") as name:
+        directory = Path(name)
+        (directory / "trace.dat").write_bytes(guest.get(RECORDING))
+        guest.root.run(f"trace-cmd report {options} >report", directory)
+        return (directory / "report").read_text()

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """Guests for tests: shared while all is well, replaced after any failure."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 import pytest
 
-from lab import Guest, Root, Timeout, modules, network, nfs
+from lab import Guest, Root, Timeout, modules, network, nfs, tracing
 from lab.root import DEFAULT_KERNEL, KERNELS
 
 GUESTS = pytest.StashKey[tuple]()
@@ -18,12 +19,9 @@ def pytest_addoption(parser):
 
 
 def pytest_generate_tests(metafunc):
-    if "pair" not in metafunc.fixturenames:
-        return
-    pairings = metafunc.config.getoption("pairings").split(",")
-    for marker in metafunc.definition.iter_markers("pairings"):
-        pairings = [name for name in pairings if name in marker.args]
-    metafunc.parametrize("pairing", pairings or [None])
+    if "pair" in metafunc.fixturenames:
+        metafunc.parametrize(
+            "pairing", metafunc.config.getoption("pairings").split(","))
 
 
 def pytest_collection_modifyitems(config, items):
@@ -32,10 +30,14 @@ def pytest_collection_modifyitems(config, items):
         params = item.callspec.params if hasattr(item, "callspec") else {}
         return params.get("pairing", "")
 
+    def wanted(item):
+        return not pairing(item) or all(
+            pairing(item) in marker.args
+            for marker in item.iter_markers("pairings"))
+
     config.hook.pytest_deselected(
-        items=[item for item in items if pairing(item) is None])
-    items[:] = sorted((item for item in items if pairing(item) is not None),
-                      key=pairing)
+        items=[item for item in items if not wanted(item)])
+    items[:] = sorted(filter(wanted, items), key=pairing)
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -74,9 +76,9 @@ def machines(pytestconfig, root):
 
 def tidy(guest):
     if guest.running:
-        nfs.unmount_all(guest)
-        guest.run(f"[ ! -d {nfs.EXPORT} ] || "
-                  f"find {nfs.EXPORT} -mindepth 1 -delete")
+        guest.run(f"""
+            {nfs.UNMOUNT_ALL}
+            [ ! -d {nfs.EXPORT} ] || find {nfs.EXPORT} -mindepth 1 -delete""")
 
 
 @pytest.fixture
@@ -104,6 +106,12 @@ class Pair:
     client_is_ours: bool
     server_is_ours: bool
 
+    @property
+    def ours(self):
+        """The guests that run our modules."""
+        return ([self.client] * self.client_is_ours
+                + [self.server] * self.server_is_ours)
+
     def mount(self, version="4.2", options="", **where):
         return nfs.mounted(self.client, self.server, version, options, **where)
 
@@ -111,8 +119,31 @@ class Pair:
 @pytest.fixture
 def pair(guests, pairing):
     """A client and a running nfsd, once for each pairing of transports."""
-    transports = pairing.split("-")
-    for machine, transport in zip(guests, transports):
-        modules.load(machine, transport)
-    nfs.start_server(guests[1])
-    return Pair(*guests, *(name == "ours" for name in transports))
+    client, server = guests
+    client_transport, server_transport = pairing.split("-")
+
+    def prepare_client():
+        modules.load(client, client_transport)
+        if "nfs" not in client.installed:
+            client.run("modprobe -a nfsv3 nfsv4")
+            client.installed.add("nfs")
+
+    def prepare_server():
+        modules.load(server, server_transport)
+        nfs.start_server(server)
+
+    network.side_by_side(prepare_client, prepare_server)
+    return Pair(client, server,
+                client_transport == "ours", server_transport == "ours")
+
+
+@pytest.fixture
+def healthy(pair):
+    """The pair, of which our modules must fire no _err event."""
+    with ExitStack() as stack:
+        traces = [stack.enter_context(tracing(guest, "rpcrdma/*_err", kib=64))
+                  for guest in pair.ours]
+        yield pair
+        if not all(guest.running for guest in pair.ours):
+            stack.pop_all()
+    assert [event for trace in traces for event in trace] == []

@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: GPL-2.0
+"""File data arrives intact, whatever its length and alignment."""
+
+import json
+import random
+from itertools import accumulate
+
+import pytest
+
+from lab import nfs, tracing
+from workloads import (KIB, MIB, PAGE, VERSIONS, exchange, inline_threshold,
+                       ours_only, tasks)
+
+THRESHOLDS = [KIB, 4 * KIB, 8 * KIB]
+LANDMARKS = [
+    1, 2, 3, 4, 5,
+    *(threshold + step for threshold in THRESHOLDS
+      for step in (-511, -254, -125, -1, 0, 1)),
+    3 * PAGE + 2, 128 * KIB + 3, MIB - 1, MIB,
+]
+
+
+def around(threshold):
+    """Each padded length at which headers might tip a message over."""
+    return [length - length // 4 % 4
+            for length in range(threshold - 600, threshold + 8, 4)]
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_lengths_from_one_byte_to_a_mebibyte(healthy, version):
+    with healthy.mount(version, f"rsize={MIB},wsize={MIB}") as mnt:
+        exchange(healthy, mnt, LANDMARKS, "direct", "buffered")
+        options = healthy.client.run("echo $(</proc/mounts)")
+    assert f"vers={version},rsize={MIB},wsize={MIB}," in options
+    assert "proto=rdma," in options
+
+
+@pytest.mark.parametrize("threshold, version", [
+    ours_only(KIB, "4.0"), (4 * KIB, "3"), ours_only(8 * KIB, "4.2")])
+def test_every_length_near_the_inline_threshold(pair, threshold, version):
+    lengths = around(threshold)
+    with inline_threshold(pair.client, threshold), \
+            pair.mount(version) as mnt, \
+            tracing(pair.client, "rpcrdma/xprtrdma_chunk_*") as trace:
+        exchange(pair, mnt, lengths, "direct")
+    for chunk in "xprtrdma_chunk_read", "xprtrdma_chunk_write":
+        assert 0 < len(tasks(trace.named(chunk))) < len(lengths)
+
+
+@pytest.mark.parametrize("version", [ours_only("3"), "4.2"])
+def test_reads_that_end_early_at_the_end_of_the_file(pair, version):
+    """The Write chunk on offer is longer than what the server has for it."""
+    sizes = "0 1 4095 8193 70002"
+    expected = pair.server.run(f"""
+        cd {nfs.EXPORT}
+        for size in {sizes}; do head -c $size /dev/urandom >$size; done
+        cat {sizes} {sizes} | cksum""")
+    with pair.mount(version) as mnt:
+        assert expected == pair.client.run(f"""
+            cd {mnt}
+            {{
+                for size in {sizes}; do dd if=$size bs=1M iflag=direct; done
+                cat {sizes}
+            }} | cksum""")
+
+
+def fio(client, mnt, options, timeout=120):
+    """Write at random with deep queues, then read back and verify."""
+    report = client.run(
+        f"fio --name=job --directory={mnt} --output-format=json "
+        "--ioengine=libaio --iodepth=64 --iodepth_batch_submit=64 "
+        "--rw=randwrite --verify=crc32c --verify_fatal=1 --fallocate=none "
+        "--verify_state_save=0 --thread --clocksource=clock_gettime "
+        f"--group_reporting {options}", timeout)
+    job, = json.loads(report)["jobs"]
+    assert job["error"] == 0
+    assert job["read"]["io_bytes"] == job["write"]["io_bytes"] > 0
+
+
+def test_fio_with_deep_queues(healthy):
+    with healthy.mount() as mnt, \
+            tracing(healthy.client, "rpcrdma/xprtrdma_marshal",
+                    "rpcrdma/xprtrdma_reply") as trace:
+        fio(healthy.client, mnt, "--direct=1 --numjobs=2 --size=6M "
+            "--bssplit=512/20:4k/30:8k/20:36k/20:256k/10")
+    in_flight = accumulate(1 if event.name == "xprtrdma_marshal" else -1
+                           for event in trace)
+    assert max(in_flight) >= 16
+
+
+@pytest.mark.torture
+@pytest.mark.parametrize("version", VERSIONS)
+def test_every_length_up_to_three_pages(healthy, version):
+    with healthy.mount(version) as mnt:
+        exchange(healthy, mnt, range(1, 3 * PAGE), "direct")
+
+
+@pytest.mark.torture
+@pytest.mark.parametrize("threshold", THRESHOLDS)
+@pytest.mark.parametrize("version", VERSIONS)
+def test_random_lengths(healthy, version, threshold):
+    generator = random.Random(f"{version} {threshold}")
+    lengths = [int(2 ** generator.uniform(0, 21)) for _ in range(200)]
+    with inline_threshold(healthy.client, threshold), \
+            healthy.mount(version) as mnt:
+        exchange(healthy, mnt, lengths + around(threshold),
+                 "direct", "buffered")
+
+
+@pytest.mark.torture
+@pytest.mark.parametrize("direct", [1, 0], ids=["direct", "buffered"])
+@pytest.mark.parametrize("version", ["3", "4.2"])
+def test_long_fio(healthy, version, direct):
+    with healthy.mount(version) as mnt:
+        fio(healthy.client, mnt, f"--direct={direct} --numjobs=4 --size=64M "
+            "--bssplit=512/20:4k/30:8k/20:36k/20:256k/7:1m/3", timeout=900)
