@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0
+"""One trace instance for many tests, read as they go.
+
+Switching tracepoints on and off takes an emulated guest longer than most
+protocol tests take to run.
+"""
+
+import re
+import time
+
+from lab import Event, Guest, Trace
+from lab.trace import TRACEFS, parse
+
+from .endpoint import Endpoint
+from .header import Segment
+
+INSTANCE = f"{TRACEFS}/instances/peer"
+PATIENCE = 10
+
+_SEGMENT = re.compile(r"(\d+)@(0x\w{16}):(0x\w{8})")
+
+
+class Events:
+    def __init__(self, guest: Guest, endpoint: Endpoint) -> None:
+        self._guest = guest
+        self._endpoint = endpoint
+        self._trace = Trace()
+        guest.run(f"""
+            mkdir {INSTANCE}
+            echo 1 >{INSTANCE}/events/rpcrdma/enable""")
+
+    def close(self) -> None:
+        self._guest.run(f"rmdir {INSTANCE}")
+
+    def forget(self) -> None:
+        self._collect()
+        self._trace.clear()
+
+    def named(self, pattern: str) -> list[Event]:
+        """The matching events since forget()."""
+        self._collect()
+        return self._trace.named(pattern)
+
+    def about(self, pattern: str, xid: int) -> list[Event]:
+        return [event for event in self.named(pattern)
+                if event.number("xid") == xid]
+
+    def segments(self, pattern: str) -> list[Segment]:
+        """The segments that these events name, but for the empty ones."""
+        named = map(_segment_of, self.named(pattern))
+        return [segment for segment in named if segment.length]
+
+    def handles(self, pattern: str) -> set[int]:
+        return {segment.handle for segment in self.segments(pattern)}
+
+    def wait_for(self, pattern: str) -> Event:
+        """The first match, for an event that nothing on the wire follows."""
+        deadline = time.monotonic() + PATIENCE
+        while not (found := self.named(pattern)):
+            if time.monotonic() > deadline:
+                raise TimeoutError(
+                    f"no {pattern} among {sorted(self._trace.names())}")
+            time.sleep(0.01)
+        return found[0]
+
+    def errors(self) -> list[str]:
+        self._collect()
+        return [event.name for event in self._trace.named("*_err", "*_err_*")]
+
+    def _collect(self) -> None:
+        text = self._endpoint.drain(f"{INSTANCE}/trace_pipe").decode()
+        self._trace += parse(text)
+
+
+def _segment_of(event: Event) -> Segment:
+    (length, offset, handle), = _SEGMENT.findall(event.text)
+    return Segment(int(handle, 16), int(length), int(offset, 16))
