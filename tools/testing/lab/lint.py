@@ -13,6 +13,7 @@ from .root import DEFAULT_KERNEL, KERNELS, Root, bootstrap
 SOURCE_PACKAGE = f"linux-source-{DEFAULT_KERNEL}"
 SCRIPTS = ["checkpatch.pl", "const_structs.checkpatch", "spelling.txt",
            "kernel-doc"]
+TRACE_HEADER_LAYOUT = "COMPLEX_MACRO,OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT"
 
 
 def run(*argv: str | Path) -> None:
@@ -43,11 +44,15 @@ def kernel_script(name: str) -> Path:
 
 
 def checkpatch() -> None:
+    """Trace headers keep the layout that they have throughout the kernel."""
+    trace_headers = files("include/trace")
+    jobs = [*(name for name in files("*.[ch]") if name not in trace_headers),
+            *(f"--ignore={TRACE_HEADER_LAYOUT} {name}"
+              for name in trace_headers)]
     subprocess.run(
-        ["xargs", "-n", "8", "-P", str(os.cpu_count()),
+        ["xargs", "-L", "1", "-P", str(os.cpu_count()),
          kernel_script("checkpatch.pl"), "--file"],
-        input="\n".join(files("*.[ch]")), text=True, cwd=host.CHECKOUT,
-        check=True)
+        input="\n".join(jobs), text=True, cwd=host.CHECKOUT, check=True)
 
 
 def kernel_doc() -> None:

@@ -10,6 +10,7 @@
  */
 #include <err.h>
 #include <fcntl.h>
+#include <stdalign.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -28,7 +29,7 @@ struct extent {
 	size_t skew;
 };
 
-static _Alignas(PAGE) uint8_t arena[MAX_LENGTH + 3 * PAGE];
+static alignas(PAGE) uint8_t arena[MAX_LENGTH + 3 * PAGE];
 static uint64_t words[MAX_LENGTH / 8 + 2];
 static uint64_t seed;
 
