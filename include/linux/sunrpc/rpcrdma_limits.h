@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _LINUX_SUNRPC_RPCRDMA_LIMITS_H
+#define _LINUX_SUNRPC_RPCRDMA_LIMITS_H
+
+#include <linux/types.h>
+
+struct ib_device_attr;
+
+enum {
+	RPCRDMA_MIN_SEND_DEPTH		= 16,
+	RPCRDMA_MAX_SIGNAL_INTERVAL	= 16,
+	/* Each queue keeps one entry for the marker that drains it. */
+	RPCRDMA_DRAIN_ENTRIES		= 1,
+};
+
+/**
+ * struct rpcrdma_limits - the sizes of a connection's queues
+ * @credits: most RPCs in flight
+ * @spare_recvs: Receives beyond @credits, for messages that take no credit
+ * @send_depth: entries in the send queue, the drain's included
+ * @send_sges: per work request
+ * @rw_contexts: MRs for rdma_rw, on a device that needs them
+ * @recv_depth: entries in the receive queue, the drain's included
+ * @cq_depth: entries in the completion queue
+ * @signal_interval: the unsignalled tail is shorter than this
+ *
+ * The first five are wishes, which rpcrdma_limits_fit() may lower. It works
+ * out the rest.
+ */
+struct rpcrdma_limits {
+	u32 credits;
+	u32 spare_recvs;
+	u32 send_depth;
+	u32 send_sges;
+	u32 rw_contexts;
+	u32 recv_depth;
+	u32 cq_depth;
+	u32 signal_interval;
+};
+
+bool rpcrdma_limits_fit(struct rpcrdma_limits *limits,
+			const struct ib_device_attr *device);
+
+#endif /* _LINUX_SUNRPC_RPCRDMA_LIMITS_H */

@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The handshake, from both ends, and what the connection manager's events mean.
+ */
+
+#include <rdma/ib_cm.h>
+
+#include "core.h"
+#include <trace/events/rpcrdma.h>
+
+/* A neighbour that is there answers within this. */
+#define RESOLVE_TIMEOUT_MS	4000
+
+/* The most that the 3-bit fields hold. For RNR retries it means "for ever". */
+#define MAX_RETRIES		7
+
+static void fail_unresolved(struct rpcrdma_conn *conn, int err)
+{
+	switch (err) {
+	case -ENODEV:
+	case -EADDRNOTAVAIL:
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_DEVICE,
+				  "no RDMA device on the route to that address");
+		break;
+	case -ETIMEDOUT:
+	case -ENODATA:
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_ANSWER,
+				  "no answer to the search for its link address or path");
+		break;
+	case -ENOMEM:
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_RESOURCES, "out of memory");
+		break;
+	default:
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_ROUTE,
+				  "no route to that address (error %d)", err);
+	}
+}
+
+static void fail_rejected(struct rpcrdma_conn *conn, int status)
+{
+	struct rdma_cm_id *cm_id = conn->cm_id;
+	bool iwarp = rdma_protocol_iwarp(cm_id->device, cm_id->port_num);
+
+	if (status == (iwarp ? -ECONNREFUSED : IB_CM_REJ_INVALID_SERVICE_ID))
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_LISTENER,
+				  "no listener for RDMA on that port");
+	else
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_REJECTED, "rejected by the peer: %s (%d)",
+				  rdma_reject_msg(cm_id, status), status);
+}
+
+static void note_local_address(struct rpcrdma_conn *conn)
+{
+	rpcrdma_address_format(&conn->ident.local,
+			       (struct sockaddr *)&conn->cm_id->route.addr.src_addr);
+}
+
+static void note_peer_offer(struct rpcrdma_conn *conn,
+			    const struct rdma_conn_param *param)
+{
+	conn->ident.peer_qp = param->qp_num;
+	rpcrdma_negotiate(&conn->terms, &conn->offer, param->private_data,
+			  param->private_data ? param->private_data_len : 0);
+}
+
+static void established(struct rpcrdma_conn *conn, const struct rdma_conn_param *param)
+{
+	if (!rpcrdma_conn_enter(conn))
+		return;
+	/* The passive end has had the peer's offer since the request. */
+	if (!conn->terms.version)
+		note_peer_offer(conn, param);
+	rpcrdma_conn_advance(conn, RPCRDMA_ESTABLISHED);
+	conn->ops->ready(conn);
+	rpcrdma_conn_leave(conn);
+}
+
+static int cm_event(struct rdma_cm_id *cm_id, struct rdma_cm_event *event)
+{
+	struct rpcrdma_conn *conn = cm_id->context;
+
+	trace_rpcrdma_cm_event(&conn->ident, event->event, event->status);
+
+	switch (event->event) {
+	case RDMA_CM_EVENT_ADDR_RESOLVED:
+		note_local_address(conn);
+		rpcrdma_conn_advance(conn, RPCRDMA_ROUTE);
+		break;
+	case RDMA_CM_EVENT_ROUTE_RESOLVED:
+		rpcrdma_conn_advance(conn, RPCRDMA_SETUP);
+		break;
+	case RDMA_CM_EVENT_ESTABLISHED:
+		established(conn, &event->param.conn);
+		break;
+	case RDMA_CM_EVENT_ADDR_ERROR:
+	case RDMA_CM_EVENT_ROUTE_ERROR:
+		fail_unresolved(conn, event->status);
+		break;
+	case RDMA_CM_EVENT_REJECTED:
+		fail_rejected(conn, event->status);
+		break;
+	case RDMA_CM_EVENT_UNREACHABLE:
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_ANSWER,
+				  "no answer: the peer is unreachable, or its link address changed");
+		break;
+	case RDMA_CM_EVENT_CONNECT_ERROR:
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_TRANSPORT,
+				  "the handshake failed (error %d)", event->status);
+		break;
+	case RDMA_CM_EVENT_DISCONNECTED:
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_PEER_CLOSED, "the peer disconnected");
+		break;
+	case RDMA_CM_EVENT_DEVICE_REMOVAL:
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_DEVICE_REMOVED, "device %s was removed",
+				  dev_name(&cm_id->device->dev));
+		break;
+	case RDMA_CM_EVENT_ADDR_CHANGE:
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_ADDRESS_CHANGED,
+				  "the local address moved to another port");
+		break;
+	default:
+		break;
+	}
+	/* Teardown destroys the CM ID, never the connection manager. */
+	return 0;
+}
+
+static u8 read_depth(int device_limit)
+{
+	return clamp(device_limit, 0, U8_MAX);
+}
+
+static void resolve_address(struct rpcrdma_conn *conn, struct net *net,
+			    struct sockaddr *peer)
+{
+	struct rdma_cm_id *cm_id;
+	int err;
+
+	cm_id = rdma_create_id(net, cm_event, conn, RDMA_PS_TCP, IB_QPT_RC);
+	if (IS_ERR(cm_id)) {
+		fail_unresolved(conn, PTR_ERR(cm_id));
+		return;
+	}
+	conn->cm_id = cm_id;
+
+	/* An event can fail the connection before this call has returned. */
+	if (!rpcrdma_conn_enter(conn))
+		return;
+	err = rdma_resolve_addr(cm_id, NULL, peer, RESOLVE_TIMEOUT_MS);
+	if (err)
+		fail_unresolved(conn, err);
+	rpcrdma_conn_leave(conn);
+}
+
+static void resolve_route(struct rpcrdma_conn *conn)
+{
+	int err = rdma_resolve_route(conn->cm_id, RESOLVE_TIMEOUT_MS);
+
+	if (err)
+		fail_unresolved(conn, err);
+}
+
+/* Only the server issues RDMA Reads. */
+static void send_request(struct rpcrdma_conn *conn)
+{
+	u8 private_data[RPCRDMA_PRIVATE_SIZE];
+	struct rdma_conn_param param = {
+		.private_data = private_data,
+		.private_data_len = sizeof(private_data),
+		.responder_resources = read_depth(conn->cm_id->device->attrs.max_qp_rd_atom),
+		.retry_count = MAX_RETRIES,
+		.rnr_retry_count = MAX_RETRIES,
+	};
+	int err;
+
+	if (!rpcrdma_conn_open(conn))
+		return;
+	rpcrdma_offer_encode(&conn->offer, private_data);
+	rpcrdma_conn_advance(conn, RPCRDMA_HANDSHAKE);
+	err = rdma_connect(conn->cm_id, &param);
+	if (err)
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_TRANSPORT,
+				  "cannot send the connection request (error %d)", err);
+}
+
+/* Return: true, with the connection entered, once it has reached @stage. */
+static bool wait_for_stage(struct rpcrdma_conn *conn, enum rpcrdma_state stage,
+			   unsigned long deadline)
+{
+	long left = max_t(long, deadline - jiffies, 0);
+
+	/* Pairs with rpcrdma_conn_advance(). */
+	if (!wait_event_timeout(conn->state_wait, smp_load_acquire(&conn->state) >= stage, left))
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_ANSWER,
+				  "no answer from the peer's connection manager");
+	return rpcrdma_conn_enter(conn);
+}
+
+/**
+ * rpcrdma_cm_connect - open a connection and establish it
+ * @conn: fresh from rpcrdma_conn_init()
+ * @net: the namespace to connect in
+ * @peer: the server's address and port
+ * @timeout: for all of it, in jiffies
+ *
+ * Return: true, with the connection entered; false if it has failed.
+ */
+bool rpcrdma_cm_connect(struct rpcrdma_conn *conn, struct net *net,
+			struct sockaddr *peer, unsigned long timeout)
+{
+	unsigned long deadline = jiffies + timeout;
+
+	rpcrdma_address_format(&conn->ident.peer, peer);
+	resolve_address(conn, net, peer);
+
+	if (!wait_for_stage(conn, RPCRDMA_ROUTE, deadline))
+		return false;
+	resolve_route(conn);
+	rpcrdma_conn_leave(conn);
+
+	if (!wait_for_stage(conn, RPCRDMA_SETUP, deadline))
+		return false;
+	send_request(conn);
+	rpcrdma_conn_leave(conn);
+
+	return wait_for_stage(conn, RPCRDMA_ESTABLISHED, deadline);
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_cm_connect, RPCRDMA);
+
+/**
+ * rpcrdma_cm_adopt - take over a connection request, and settle the terms
+ * @conn: fresh from rpcrdma_conn_init()
+ * @cm_id: the request's own; the listener's handler must now return 0
+ * @request: what the peer sent
+ */
+void rpcrdma_cm_adopt(struct rpcrdma_conn *conn, struct rdma_cm_id *cm_id,
+		      const struct rdma_conn_param *request)
+{
+	conn->cm_id = cm_id;
+	cm_id->context = conn;
+	cm_id->event_handler = cm_event;
+
+	note_local_address(conn);
+	rpcrdma_address_format(&conn->ident.peer,
+			       (struct sockaddr *)&cm_id->route.addr.dst_addr);
+	note_peer_offer(conn, request);
+	rpcrdma_conn_advance(conn, RPCRDMA_SETUP);
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_cm_adopt, RPCRDMA);
+
+/**
+ * rpcrdma_cm_accept - answer a connection request
+ * @conn: entered and started, with its Receives posted
+ * @request: what the peer sent
+ *
+ * Context: The listener's event handler.
+ * Return: false if the connection has been failed instead.
+ */
+bool rpcrdma_cm_accept(struct rpcrdma_conn *conn,
+		       const struct rdma_conn_param *request)
+{
+	const struct rpcrdma_offer agreed = {
+		.send_size = conn->terms.inline_send,
+		.recv_size = conn->terms.recv_size,
+		.remote_invalidate = conn->offer.remote_invalidate,
+	};
+	u8 our_depth = read_depth(conn->cm_id->device->attrs.max_qp_init_rd_atom);
+	u8 private_data[RPCRDMA_PRIVATE_SIZE];
+	struct rdma_conn_param param = {
+		.private_data = private_data,
+		.private_data_len = sizeof(private_data),
+		/* With a depth of 0, a Read would wait for ever rather than fail. */
+		.initiator_depth = min_t(u8, request->initiator_depth ?: 1, our_depth),
+		.rnr_retry_count = MAX_RETRIES,
+	};
+	int err;
+
+	rpcrdma_offer_encode(&agreed, private_data);
+	rpcrdma_conn_advance(conn, RPCRDMA_HANDSHAKE);
+	err = rdma_accept(conn->cm_id, &param);
+	if (err)
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_TRANSPORT,
+				  "cannot answer the connection request (error %d)", err);
+	return !err;
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_cm_accept, RPCRDMA);

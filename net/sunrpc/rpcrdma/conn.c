@@ -1,0 +1,310 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The life of a connection: init, open, start, fail, stop, destroy.
+ */
+
+#include <linux/sched/mm.h>
+
+#include "core.h"
+
+static void conn_free(struct kref *ref)
+{
+	struct rpcrdma_conn *conn = container_of(ref, struct rpcrdma_conn, ref);
+
+	conn->ops->free(conn);
+}
+
+/**
+ * rpcrdma_conn_put - drop the side's reference
+ * @conn: a connection that has stopped
+ */
+void rpcrdma_conn_put(struct rpcrdma_conn *conn)
+{
+	kref_put(&conn->ref, conn_free);
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_conn_put, RPCRDMA);
+
+/*
+ * These calls flush workqueues that are not safe for reclaim, so nothing that
+ * is may wait for them. The CM ID goes last, as it holds off device removal.
+ */
+static void conn_destroy(struct work_struct *work)
+{
+	struct rpcrdma_conn *conn = container_of(work, struct rpcrdma_conn, destroy_work);
+
+	if (conn->qp)
+		rdma_destroy_qp(conn->cm_id);
+	if (conn->cq)
+		ib_free_cq(conn->cq);
+	if (conn->pd)
+		ib_dealloc_pd(conn->pd);
+	if (conn->cm_id)
+		rdma_destroy_id(conn->cm_id);
+	rpcrdma_conn_put(conn);
+}
+
+static void conn_stop(struct work_struct *work)
+{
+	struct rpcrdma_conn *conn = container_of(work, struct rpcrdma_conn, stop_work);
+	unsigned int flags = memalloc_noio_save();
+
+	/* Whoever enters after this sees the failure, so posting has stopped. */
+	down_write(&conn->gate);
+	up_write(&conn->gate);
+	cancel_delayed_work_sync(&conn->tick_work);
+	rpcrdma_debugfs_remove(conn);
+
+	/* An unfinished handshake is ended by destroying the CM ID. */
+	if (conn->failure.stage == RPCRDMA_ESTABLISHED)
+		rdma_disconnect(conn->cm_id);
+	if (conn->started) {
+		rpcrdma_report_disconnect(conn);
+		ib_drain_qp(conn->qp);
+	}
+
+	rpcrdma_sq_retire_all(conn);
+	conn->ops->stopped(conn);
+	rpcrdma_pool_close(&conn->sends.pool);
+	rpcrdma_pool_close(&conn->recvs.pool);
+
+	/* The side keeps its reference until it has seen the completion. */
+	queue_work(rpcrdma_destroy_wq, &conn->destroy_work);
+	complete_all(&conn->stopped);
+	memalloc_noio_restore(flags);
+}
+
+/**
+ * rpcrdma_conn_fail - end a connection
+ * @conn: the connection
+ * @cause: kept only if this is the first call
+ * @format: the reason, in words for an administrator
+ *
+ * Context: Any. Teardown follows in a worker.
+ */
+void rpcrdma_conn_fail(struct rpcrdma_conn *conn, enum rpcrdma_cause cause,
+		       const char *format, ...)
+{
+	unsigned long flags;
+	va_list args;
+
+	spin_lock_irqsave(&conn->state_lock, flags);
+	if (conn->state != RPCRDMA_FAILED) {
+		conn->failure.cause = cause;
+		conn->failure.stage = conn->state;
+		va_start(args, format);
+		vsnprintf(conn->failure.reason, sizeof(conn->failure.reason), format, args);
+		va_end(args);
+
+		WRITE_ONCE(conn->state, RPCRDMA_FAILED);
+		wake_up(&conn->state_wait);
+		queue_work(rpcrdma_stop_wq, &conn->stop_work);
+	}
+	spin_unlock_irqrestore(&conn->state_lock, flags);
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_conn_fail, RPCRDMA);
+
+void rpcrdma_conn_fail_wc(struct rpcrdma_conn *conn, const char *queue,
+			  const struct ib_wc *wc)
+{
+	struct rdma_cm_id *cm_id = conn->cm_id;
+
+	if (wc->status == IB_WC_RETRY_EXC_ERR)
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_ANSWER,
+				  "no answer: the peer stopped acknowledging packets");
+	else if (wc->status != IB_WC_WR_FLUSH_ERR)
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_TRANSPORT,
+				  "%s on the %s queue (vendor error 0x%x)",
+				  ib_wc_status_msg(wc->status), queue, wc->vendor_err);
+	else if (rdma_protocol_iwarp(cm_id->device, cm_id->port_num))
+		/* iWARP flushes the queues before it reports a disconnect. */
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_PEER_CLOSED,
+				  "the peer disconnected, or its TCP stream broke");
+	else
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_TRANSPORT,
+				  "the device put the queue pair into the error state");
+}
+
+void rpcrdma_conn_advance(struct rpcrdma_conn *conn, enum rpcrdma_state state)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&conn->state_lock, flags);
+	if (state > conn->state) {
+		/* Pairs with wait_for_stage(): publishes what the stage found. */
+		smp_store_release(&conn->state, state);
+		wake_up(&conn->state_wait);
+	}
+	spin_unlock_irqrestore(&conn->state_lock, flags);
+}
+
+static void schedule_tick(struct rpcrdma_conn *conn)
+{
+	queue_delayed_work(rpcrdma_stop_wq, &conn->tick_work, RPCRDMA_TICK);
+}
+
+static void conn_tick(struct work_struct *work)
+{
+	struct rpcrdma_conn *conn = container_of(work, struct rpcrdma_conn, tick_work.work);
+
+	if (!rpcrdma_conn_enter(conn))
+		return;
+	if (conn->ops->tick)
+		conn->ops->tick(conn);
+	rpcrdma_pool_trim(&conn->sends.pool);
+	rpcrdma_pool_trim(&conn->recvs.pool);
+	schedule_tick(conn);
+	rpcrdma_conn_leave(conn);
+}
+
+/**
+ * rpcrdma_conn_init - begin a connection
+ * @conn: zeroed. Set its @offer, and the wishes in its @limits, next.
+ * @ops: the side's callbacks
+ *
+ * From here on there is one way to end it: rpcrdma_conn_fail(),
+ * rpcrdma_conn_wait_stopped(), rpcrdma_conn_put().
+ */
+void rpcrdma_conn_init(struct rpcrdma_conn *conn,
+		       const struct rpcrdma_conn_ops *ops)
+{
+	static atomic_t last_number;
+
+	conn->ops = ops;
+	conn->ident.conn = atomic_inc_return(&last_number);
+	conn->limits.send_depth = READ_ONCE(rpcrdma_send_queue_depth);
+	kref_init(&conn->ref);
+	kref_get(&conn->ref);
+
+	init_rwsem(&conn->gate);
+	spin_lock_init(&conn->state_lock);
+	init_waitqueue_head(&conn->state_wait);
+	init_completion(&conn->stopped);
+	INIT_DELAYED_WORK(&conn->tick_work, conn_tick);
+	INIT_WORK(&conn->stop_work, conn_stop);
+	INIT_WORK(&conn->destroy_work, conn_destroy);
+	INIT_LIST_HEAD(&conn->debugfs_link);
+
+	rpcrdma_sq_init(&conn->sq);
+	rpcrdma_buffers_init(&conn->sends, conn, DMA_TO_DEVICE, ops->send_object_size);
+	rpcrdma_buffers_init(&conn->recvs, conn, DMA_FROM_DEVICE, ops->recv_object_size);
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_conn_init, RPCRDMA);
+
+static void qp_event(struct ib_event *event, void *context)
+{
+	struct rpcrdma_conn *conn = context;
+
+	switch (event->event) {
+	case IB_EVENT_COMM_EST:
+		/* Data has overtaken the last message of the handshake. */
+		rdma_notify(conn->cm_id, event->event);
+		break;
+	case IB_EVENT_QP_FATAL:
+	case IB_EVENT_QP_REQ_ERR:
+	case IB_EVENT_QP_ACCESS_ERR:
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_TRANSPORT, "the device reports: %s",
+				  ib_event_msg(event->event));
+		break;
+	default:
+		break;
+	}
+}
+
+static int create_qp(struct rpcrdma_conn *conn)
+{
+	const struct rpcrdma_limits *limits = &conn->limits;
+	struct ib_qp_init_attr attr = {
+		.qp_type = IB_QPT_RC,
+		.sq_sig_type = IB_SIGNAL_REQ_WR,
+		.port_num = conn->cm_id->port_num,
+		.send_cq = conn->cq,
+		.recv_cq = conn->cq,
+		.event_handler = qp_event,
+		.qp_context = conn,
+		.cap = {
+			/* The RDMA core adds at least one for each context. */
+			.max_send_wr = limits->send_depth - limits->rw_contexts,
+			.max_rdma_ctxs = limits->rw_contexts,
+			.max_send_sge = limits->send_sges,
+			.max_recv_wr = limits->recv_depth,
+			.max_recv_sge = 1,
+		},
+	};
+	int err = rdma_create_qp(conn->cm_id, conn->pd, &attr);
+
+	if (err)
+		return err;
+	conn->qp = conn->cm_id->qp;
+	conn->ident.qp = conn->qp->qp_num;
+	conn->sq.room = limits->send_depth - RPCRDMA_DRAIN_ENTRIES;
+	return 0;
+}
+
+static int create_queues(struct rpcrdma_conn *conn, struct ib_device *device)
+{
+	struct ib_pd *pd = ib_alloc_pd(device, 0);
+	struct ib_cq *cq;
+
+	if (IS_ERR(pd))
+		return PTR_ERR(pd);
+	conn->pd = pd;
+
+	cq = ib_alloc_cq_any(device, conn, conn->limits.cq_depth, IB_POLL_WORKQUEUE);
+	if (IS_ERR(cq))
+		return PTR_ERR(cq);
+	conn->cq = cq;
+	conn->ident.cq_id = cq->res.id;
+
+	return create_qp(conn);
+}
+
+/**
+ * rpcrdma_conn_open - create the PD, CQ and QP
+ * @conn: entered, and bound to a device
+ *
+ * Return: false if the connection has been failed instead.
+ */
+bool rpcrdma_conn_open(struct rpcrdma_conn *conn)
+{
+	struct ib_device *device = conn->cm_id->device;
+	int err;
+
+	if (!rpcrdma_limits_fit(&conn->limits, &device->attrs)) {
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_DEVICE,
+				  "no RDMA device that will do: the queues of %s are too small",
+				  dev_name(&device->dev));
+		return false;
+	}
+	err = create_queues(conn, device);
+	if (err)
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_RESOURCES,
+				  "cannot create queues on %s (error %d)",
+				  dev_name(&device->dev), err);
+	return !err;
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_conn_open, RPCRDMA);
+
+/**
+ * rpcrdma_conn_start - allow buffers to be made and requests to be posted
+ * @conn: entered and open, with its terms settled
+ */
+void rpcrdma_conn_start(struct rpcrdma_conn *conn)
+{
+	conn->sends.size = conn->terms.inline_send;
+	conn->recvs.size = conn->terms.recv_size;
+	conn->started = true;
+	rpcrdma_debugfs_add(conn);
+	schedule_tick(conn);
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_conn_start, RPCRDMA);
+
+/**
+ * rpcrdma_conn_flush - wait until stopped connections have been destroyed
+ *
+ * A side calls this before its module, and with it @ops->free, goes away.
+ */
+void rpcrdma_conn_flush(void)
+{
+	flush_workqueue(rpcrdma_destroy_wq);
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_conn_flush, RPCRDMA);

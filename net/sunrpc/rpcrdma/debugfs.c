@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * rpcrdma/connections in debugfs: a block of labelled lines for each live
+ * connection. The figures are read without their locks, so they are snapshots.
+ */
+
+#include <linux/debugfs.h>
+#include <linux/seq_file.h>
+#include <linux/string_helpers.h>
+
+#include "core.h"
+
+static DEFINE_MUTEX(connections_mutex);
+static LIST_HEAD(connections);
+static struct dentry *directory;
+
+void rpcrdma_debugfs_add(struct rpcrdma_conn *conn)
+{
+	mutex_lock(&connections_mutex);
+	list_add_tail(&conn->debugfs_link, &connections);
+	mutex_unlock(&connections_mutex);
+}
+
+void rpcrdma_debugfs_remove(struct rpcrdma_conn *conn)
+{
+	mutex_lock(&connections_mutex);
+	list_del_init(&conn->debugfs_link);
+	mutex_unlock(&connections_mutex);
+}
+
+static void show_ident(struct seq_file *seq, const struct rpcrdma_conn *conn)
+{
+	const struct rpcrdma_ident *ident = &conn->ident;
+
+	seq_printf(seq, "conn: %u\nrole: %s\nstate: %s\n", ident->conn, conn->ops->role,
+		   rpcrdma_state_name(READ_ONCE(conn->state)));
+	seq_printf(seq, "local: [%s]:%s\n", ident->local.host, ident->local.port);
+	seq_printf(seq, "peer: [%s]:%s\n", ident->peer.host, ident->peer.port);
+	seq_printf(seq, "device: %s\n", dev_name(&conn->pd->device->dev));
+	seq_printf(seq, "qp: %u\npeer_qp: %u\ncq.id: %u\n", ident->qp, ident->peer_qp,
+		   ident->cq_id);
+}
+
+static void show_terms(struct seq_file *seq, const struct rpcrdma_terms *terms)
+{
+	seq_printf(seq, "inline_send: %u\ninline_recv: %u\n", terms->inline_send,
+		   terms->inline_recv);
+	seq_printf(seq, "private_data: %s\n", str_yes_no(terms->peer_offered));
+	seq_printf(seq, "remote_invalidate: %s\n", str_yes_no(terms->remote_invalidate));
+}
+
+static size_t bytes_held(const struct rpcrdma_buffers *buffers)
+{
+	return (size_t)READ_ONCE(buffers->pool.count) * (buffers->size + buffers->object_size);
+}
+
+static void show_load(struct seq_file *seq, const struct rpcrdma_conn *conn)
+{
+	u32 depth = conn->limits.send_depth;
+
+	seq_printf(seq, "credits: %u\nmax_credits: %u\nin_flight: %u\n",
+		   READ_ONCE(conn->credits), conn->limits.credits, READ_ONCE(conn->in_flight));
+	seq_printf(seq, "send_queue_used: %u\nsend_queue_depth: %u\n",
+		   depth - RPCRDMA_DRAIN_ENTRIES - READ_ONCE(conn->sq.room), depth);
+	seq_printf(seq, "credit_stalls: %ld\nmr_stalls: %ld\nsend_queue_stalls: %ld\n",
+		   atomic_long_read(&conn->stalls[RPCRDMA_CREDIT]),
+		   atomic_long_read(&conn->stalls[RPCRDMA_MR]),
+		   atomic_long_read(&conn->stalls[RPCRDMA_SEND_QUEUE]));
+	seq_printf(seq, "credit_errors: %lu\n", READ_ONCE(conn->credit_errors));
+	seq_printf(seq, "buffer_bytes: %zu\n", bytes_held(&conn->sends) + bytes_held(&conn->recvs));
+}
+
+static int connections_show(struct seq_file *seq, void *link)
+{
+	struct rpcrdma_conn *conn = list_entry(link, struct rpcrdma_conn, debugfs_link);
+
+	if (!list_is_first(link, &connections))
+		seq_putc(seq, '\n');
+	show_ident(seq, conn);
+	show_terms(seq, &conn->terms);
+	show_load(seq, conn);
+	conn->ops->show(conn, seq);
+	return 0;
+}
+
+static void *connections_start(struct seq_file *seq, loff_t *pos)
+{
+	mutex_lock(&connections_mutex);
+	return seq_list_start(&connections, *pos);
+}
+
+static void *connections_next(struct seq_file *seq, void *link, loff_t *pos)
+{
+	return seq_list_next(link, &connections, pos);
+}
+
+static void connections_stop(struct seq_file *seq, void *link)
+{
+	mutex_unlock(&connections_mutex);
+}
+
+static const struct seq_operations connections_sops = {
+	.start	= connections_start,
+	.next	= connections_next,
+	.stop	= connections_stop,
+	.show	= connections_show,
+};
+DEFINE_SEQ_ATTRIBUTE(connections);
+
+void rpcrdma_debugfs_init(void)
+{
+	directory = debugfs_create_dir(KBUILD_MODNAME, NULL);
+	debugfs_create_file("connections", 0400, directory, NULL, &connections_fops);
+}
+
+void rpcrdma_debugfs_exit(void)
+{
+	debugfs_remove(directory);
+}

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/export.h>
+#include <linux/minmax.h>
+#include <linux/sunrpc/rpcrdma_pool.h>
+
+/**
+ * rpcrdma_pool_init - make an empty pool
+ * @pool: zeroed
+ * @ops: how its items end
+ */
+void rpcrdma_pool_init(struct rpcrdma_pool *pool,
+		       const struct rpcrdma_item_ops *ops)
+{
+	spin_lock_init(&pool->lock);
+	INIT_LIST_HEAD(&pool->idle);
+	INIT_LIST_HEAD(&pool->all);
+	pool->ops = ops;
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_pool_init, RPCRDMA);
+
+static void count_loan(struct rpcrdma_pool *pool)
+{
+	pool->lent++;
+	pool->peak = max(pool->peak, pool->lent);
+}
+
+/**
+ * rpcrdma_pool_adopt - add a new item, which counts as lent to the caller
+ * @pool: not closed
+ * @item: the item
+ */
+void rpcrdma_pool_adopt(struct rpcrdma_pool *pool, struct rpcrdma_item *item)
+{
+	spin_lock(&pool->lock);
+	list_add(&item->all_link, &pool->all);
+	pool->count++;
+	count_loan(pool);
+	spin_unlock(&pool->lock);
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_pool_adopt, RPCRDMA);
+
+/**
+ * rpcrdma_pool_take - borrow an item
+ * @pool: the pool
+ *
+ * Return: NULL if none is idle.
+ */
+struct rpcrdma_item *rpcrdma_pool_take(struct rpcrdma_pool *pool)
+{
+	struct rpcrdma_item *item;
+
+	spin_lock(&pool->lock);
+	item = list_first_entry_or_null(&pool->idle, struct rpcrdma_item, idle_link);
+	if (item) {
+		list_del(&item->idle_link);
+		count_loan(pool);
+	}
+	spin_unlock(&pool->lock);
+	return item;
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_pool_take, RPCRDMA);
+
+/**
+ * rpcrdma_pool_give - return an item
+ * @pool: it may have been closed in the meantime
+ * @item: the item
+ */
+void rpcrdma_pool_give(struct rpcrdma_pool *pool, struct rpcrdma_item *item)
+{
+	bool closed;
+
+	spin_lock(&pool->lock);
+	closed = pool->closed;
+	if (!closed)
+		list_add(&item->idle_link, &pool->idle);
+	pool->lent--;
+	spin_unlock(&pool->lock);
+
+	if (closed)
+		pool->ops->free(item);
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_pool_give, RPCRDMA);
+
+/**
+ * rpcrdma_pool_trim - end the items that were not needed since the last call
+ * @pool: not closed
+ */
+void rpcrdma_pool_trim(struct rpcrdma_pool *pool)
+{
+	struct rpcrdma_item *item, *next;
+	LIST_HEAD(surplus);
+
+	spin_lock(&pool->lock);
+	while (pool->count > max(pool->peak, pool->floor)) {
+		item = list_last_entry(&pool->idle, struct rpcrdma_item, idle_link);
+		list_move(&item->idle_link, &surplus);
+		list_del(&item->all_link);
+		pool->count--;
+	}
+	pool->peak = pool->lent;
+	spin_unlock(&pool->lock);
+
+	list_for_each_entry_safe(item, next, &surplus, idle_link) {
+		pool->ops->revoke(item);
+		pool->ops->free(item);
+	}
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_pool_trim, RPCRDMA);
+
+/**
+ * rpcrdma_pool_close - revoke every item, and free those that are not lent
+ * @pool: nobody may adopt, take or trim any more, so its list of all is stable
+ */
+void rpcrdma_pool_close(struct rpcrdma_pool *pool)
+{
+	struct rpcrdma_item *item, *next;
+
+	list_for_each_entry(item, &pool->all, all_link)
+		pool->ops->revoke(item);
+
+	spin_lock(&pool->lock);
+	pool->closed = true;
+	spin_unlock(&pool->lock);
+
+	list_for_each_entry_safe(item, next, &pool->idle, idle_link)
+		pool->ops->free(item);
+	INIT_LIST_HEAD(&pool->idle);
+	INIT_LIST_HEAD(&pool->all);
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_pool_close, RPCRDMA);

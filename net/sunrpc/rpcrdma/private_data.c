@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Connection private data (RFC 8797), and the terms that follow from it.
+ */
+
+#include <linux/minmax.h>
+#include <linux/string.h>
+#include <linux/sunrpc/rpcrdma_wire.h>
+
+/* The format identifier, then version 1 of the format. */
+static const u8 signature[] = { 0xf6, 0xab, 0x0e, 0x18, 1 };
+
+enum { FLAGS_BYTE = sizeof(signature), SEND_SIZE_BYTE, RECV_SIZE_BYTE };
+
+#define FLAG_REMOTE_INVALIDATE	0x01
+
+/**
+ * rpcrdma_offer_encode - write our private data
+ * @offer: with sizes of at least %RPCRDMA_INLINE_MIN; they are rounded down
+ * @data: the result
+ */
+void rpcrdma_offer_encode(const struct rpcrdma_offer *offer,
+			  u8 data[RPCRDMA_PRIVATE_SIZE])
+{
+	memcpy(data, signature, sizeof(signature));
+	data[FLAGS_BYTE] = offer->remote_invalidate ? FLAG_REMOTE_INVALIDATE : 0;
+	data[SEND_SIZE_BYTE] = offer->send_size / RPCRDMA_INLINE_MIN - 1;
+	data[RECV_SIZE_BYTE] = offer->recv_size / RPCRDMA_INLINE_MIN - 1;
+}
+
+/* A lower layer may have put its own data first (RFC 8797, section 5.2). */
+static bool find_offer(struct rpcrdma_offer *offer, const u8 *data, size_t length)
+{
+	for (; length >= RPCRDMA_PRIVATE_SIZE; data++, length--) {
+		if (memcmp(data, signature, sizeof(signature)))
+			continue;
+		offer->remote_invalidate = data[FLAGS_BYTE] & FLAG_REMOTE_INVALIDATE;
+		offer->send_size = (data[SEND_SIZE_BYTE] + 1) * RPCRDMA_INLINE_MIN;
+		offer->recv_size = (data[RECV_SIZE_BYTE] + 1) * RPCRDMA_INLINE_MIN;
+		return true;
+	}
+	return false;
+}
+
+static u32 as_announced(u32 size)
+{
+	return size - size % RPCRDMA_INLINE_MIN;
+}
+
+/**
+ * rpcrdma_negotiate - settle a connection's terms
+ * @terms: the result
+ * @ours: what this end announces
+ * @data: the peer's private data, if any
+ * @length: of @data
+ */
+void rpcrdma_negotiate(struct rpcrdma_terms *terms,
+		       const struct rpcrdma_offer *ours, const u8 *data,
+		       size_t length)
+{
+	struct rpcrdma_offer theirs = {
+		.send_size = RPCRDMA_INLINE_MIN,
+		.recv_size = RPCRDMA_INLINE_MIN,
+	};
+
+	terms->version = RPCRDMA_VERSION;
+	terms->peer_offered = find_offer(&theirs, data, length);
+	terms->remote_invalidate = ours->remote_invalidate && theirs.remote_invalidate;
+	terms->inline_send = min(as_announced(ours->send_size), theirs.recv_size);
+	terms->inline_recv = min(as_announced(ours->recv_size), theirs.send_size);
+
+	/* A silent peer may have been set up by hand to send more than 1 KiB. */
+	terms->recv_size = terms->peer_offered ? terms->inline_recv :
+						 as_announced(ours->recv_size);
+}
