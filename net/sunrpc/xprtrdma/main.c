@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * xprtrdma.ko: the RPC-over-RDMA client.
+ */
+
+#include <linux/module.h>
+
+#include "xprtrdma.h"
+
+#define CREATE_TRACE_POINTS
+#include <trace/events/xprtrdma.h>
+
+static int __init xprtrdma_init(void)
+{
+	int err;
+
+	/* Writeback and swap depend on reconnecting. */
+	xprtrdma_connect_wq = alloc_workqueue("xprtrdma", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!xprtrdma_connect_wq)
+		return -ENOMEM;
+	err = xprtrdma_calls_init();
+	if (err)
+		goto out_wq;
+	err = xprtrdma_bc_init();
+	if (err)
+		goto out_calls;
+	err = xprtrdma_settings_init();
+	if (err)
+		goto out_bc;
+	err = xprt_register_transport(&xprtrdma_class);
+	if (!err)
+		return 0;
+
+	xprtrdma_settings_exit();
+out_bc:
+	xprtrdma_bc_exit();
+out_calls:
+	xprtrdma_calls_exit();
+out_wq:
+	destroy_workqueue(xprtrdma_connect_wq);
+	return err;
+}
+module_init(xprtrdma_init);
+
+static void __exit xprtrdma_exit(void)
+{
+	xprt_unregister_transport(&xprtrdma_class);
+	xprtrdma_settings_exit();
+	destroy_workqueue(xprtrdma_connect_wq);
+	rpcrdma_conn_flush();
+	xprtrdma_bc_exit();
+	xprtrdma_calls_exit();
+}
+module_exit(xprtrdma_exit);
+
+MODULE_DESCRIPTION("RPC-over-RDMA client");
+MODULE_LICENSE("GPL");
+MODULE_ALIAS("rpcrdma6");
+MODULE_IMPORT_NS(RPCRDMA);

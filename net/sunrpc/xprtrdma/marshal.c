@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * From an encoded RPC to a message: plan, map the chunks, encode.
+ *
+ * What goes inline is always copied. That costs a few kilobytes at most, and in
+ * return no Send points at a task's memory, so none needs a completion.
+ */
+
+#include <linux/sunrpc/auth.h>
+
+#include "xprtrdma.h"
+#include <trace/events/xprtrdma.h>
+
+enum chunk_kind { READ_CHUNK, WRITE_CHUNK, WRITE_PAD, REPLY_CHUNK };
+
+static void trace_segment(const struct xprtrdma_flight *flight, enum chunk_kind kind,
+			  const struct xprtrdma_mr *mr, u32 position, u32 bytes_left)
+{
+	int nsegs = mr->nents + DIV_ROUND_UP(bytes_left, PAGE_SIZE);
+	const struct rpcrdma_tag *tag = &flight->tag;
+
+	switch (kind) {
+	case READ_CHUNK:
+		trace_xprtrdma_chunk_read(tag, position, &mr->segment, mr->nents, nsegs);
+		break;
+	case WRITE_CHUNK:
+		trace_xprtrdma_chunk_write(tag, &mr->segment, mr->nents, nsegs);
+		break;
+	case WRITE_PAD:
+		trace_xprtrdma_chunk_wp(tag, &mr->segment, mr->nents, nsegs);
+		break;
+	case REPLY_CHUNK:
+		trace_xprtrdma_chunk_reply(tag, &mr->segment, mr->nents, nsegs);
+		break;
+	}
+}
+
+static int map_range(struct xprtrdma_flight *flight, enum chunk_kind kind,
+		     struct rpcrdma_chunk *chunk, struct rpcrdma_cursor range)
+{
+	bool is_read = kind == READ_CHUNK;
+
+	while (range.remaining) {
+		struct xprtrdma_mr *mr;
+
+		if (chunk->count == XPRTRDMA_MAX_SEGMENTS)
+			return -EMSGSIZE;
+		mr = xprtrdma_mr_map(flight, &range, is_read ? DMA_TO_DEVICE : DMA_FROM_DEVICE);
+		if (IS_ERR(mr))
+			return PTR_ERR(mr);
+		rpcrdma_chunk_append(chunk, flight->conn->segments[is_read], &mr->segment);
+		trace_segment(flight, kind, mr, chunk->position, range.remaining);
+	}
+	return 0;
+}
+
+static struct rpcrdma_cursor pages_of(const struct xdr_buf *buf)
+{
+	return rpcrdma_cursor(buf, buf->head->iov_len, buf->page_len);
+}
+
+static int map_call(struct xprtrdma_flight *flight, struct rpcrdma_header *header,
+		    const struct xdr_buf *call, enum xprtrdma_route route)
+{
+	struct rpcrdma_chunk *chunk = header->reads;
+
+	if (route == XPRTRDMA_INLINE_CALL)
+		return 0;
+
+	header->read_count = 1;
+	*chunk = (struct rpcrdma_chunk) {};
+	if (route == XPRTRDMA_LONG_CALL) {
+		header->proc = RDMA_NOMSG;
+		return map_range(flight, READ_CHUNK, chunk, rpcrdma_cursor(call, 0, call->len));
+	}
+	chunk->position = call->head->iov_len;
+	return map_range(flight, READ_CHUNK, chunk, pages_of(call));
+}
+
+static int map_write_chunk(struct xprtrdma_flight *flight, struct rpcrdma_header *header,
+			   const struct xdr_buf *reply, bool pad)
+{
+	struct rpcrdma_chunk *chunk = header->writes;
+	u32 tail_start = reply->head->iov_len + reply->page_len;
+	int err;
+
+	header->write_count = 1;
+	*chunk = (struct rpcrdma_chunk) {};
+	err = map_range(flight, WRITE_CHUNK, chunk, pages_of(reply));
+	if (!err && pad)
+		err = map_range(flight, WRITE_PAD, chunk,
+				rpcrdma_cursor(reply, tail_start, XDR_UNIT));
+	flight->write_room = chunk->length;
+	return err;
+}
+
+static int map_reply_chunk(struct xprtrdma_flight *flight, struct rpcrdma_header *header,
+			   const struct xdr_buf *reply)
+{
+	int err;
+
+	header->has_reply = true;
+	header->reply = (struct rpcrdma_chunk) {};
+	err = map_range(flight, REPLY_CHUNK, &header->reply, rpcrdma_cursor(reply, 0, U32_MAX));
+	flight->reply_room = header->reply.length;
+	return err;
+}
+
+static int map_chunks(struct xprtrdma_flight *flight, struct rpcrdma_header *header,
+		      const struct rpc_rqst *rqst, const struct xprtrdma_plan *plan)
+{
+	int err = map_call(flight, header, &rqst->rq_snd_buf, plan->call);
+
+	if (err || plan->reply == XPRTRDMA_INLINE_REPLY)
+		return err;
+	if (plan->reply == XPRTRDMA_WRITE_CHUNK)
+		return map_write_chunk(flight, header, &rqst->rq_rcv_buf, plan->write_pad);
+	return map_reply_chunk(flight, header, &rqst->rq_rcv_buf);
+}
+
+/* Return: the bytes copied, or -EMSGSIZE. A Read chunk's pad is not sent. */
+static int copy_inline(const struct xdr_buf *call, enum xprtrdma_route route, void *to,
+		       u32 room)
+{
+	struct rpcrdma_cursor front = rpcrdma_cursor(call, 0, call->len);
+	struct rpcrdma_cursor back = {};
+
+	if (route == XPRTRDMA_LONG_CALL)
+		return 0;
+	if (route == XPRTRDMA_READ_CHUNK) {
+		front.remaining = call->head->iov_len;
+		back = rpcrdma_cursor(call, front.remaining + xdr_align_size(call->page_len),
+				      U32_MAX);
+	}
+	if (front.remaining + back.remaining > room)
+		return -EMSGSIZE;
+	return rpcrdma_cursor_read(front, to) + rpcrdma_cursor_read(back, to + front.remaining);
+}
+
+static void count_call(struct xprtrdma_stats *stats, const struct rpcrdma_header *header,
+		       u32 copied)
+{
+	stats->bytes_pulled_up += copied;
+	stats->long_calls += header->proc == RDMA_NOMSG;
+	if (header->read_count) {
+		stats->read_segments += header->reads->count;
+		stats->bytes_registered += header->reads->length;
+	}
+	if (header->write_count) {
+		stats->write_segments += header->writes->count;
+		stats->bytes_registered += header->writes->length;
+	}
+	if (header->has_reply) {
+		stats->reply_segments += header->reply.count;
+		stats->bytes_registered += header->reply.length;
+	}
+}
+
+static struct xprtrdma_plan plan_rpc(const struct xprtrdma_conn *conn,
+				     const struct rpc_rqst *rqst)
+{
+	const struct xprtrdma_plan_input input = {
+		.call = &rqst->rq_snd_buf,
+		.reply = &rqst->rq_rcv_buf,
+		.terms = &conn->core.terms,
+		.mr_pages = conn->mr_pages,
+		.whole_only = test_bit(RPCAUTH_AUTH_DATATOUCH, &rqst->rq_cred->cr_auth->au_flags),
+		.force_pad = READ_ONCE(xprtrdma_settings.write_pad),
+	};
+
+	return xprtrdma_plan(&input);
+}
+
+/*
+ * Return: the length of the message, or an errno; -EAGAIN is for lack of an MR.
+ * Either way the flight holds the MRs that were mapped.
+ */
+int xprtrdma_marshal(struct xprtrdma_flight *flight, struct rpc_rqst *rqst, void *message)
+{
+	struct xprtrdma_conn *conn = flight->conn;
+	const struct rpcrdma_terms *terms = &conn->core.terms;
+	struct xprtrdma_plan plan = plan_rpc(conn, rqst);
+	struct rpcrdma_header header;
+	int err, size, copied;
+
+	rpcrdma_header_init(&header, flight->tag.xid, terms->version, conn->core.limits.credits,
+			    RDMA_MSG);
+	err = map_chunks(flight, &header, rqst, &plan);
+	if (err)
+		return err;
+
+	size = rpcrdma_header_encode(&header, message, terms->inline_send);
+	if (!size)
+		return -EMSGSIZE;
+	copied = copy_inline(&rqst->rq_snd_buf, plan.call, message + size,
+			     terms->inline_send - size);
+	if (copied < 0)
+		return copied;
+
+	count_call(&conn->owner->stats, &header, copied);
+	trace_xprtrdma_marshal(&flight->tag, &rqst->rq_snd_buf, size, plan.call, plan.reply);
+	return size + copied;
+}

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Memory regions. One is valid for a single RPC, and gets a new key for each.
+ *
+ *   map -> register -> invalidate (here, or by the server) -> release
+ */
+
+#include "xprtrdma.h"
+#include <trace/events/xprtrdma.h>
+
+/* So that a READ or WRITE, with Kerberos too, needs no allocation. */
+#define RESERVED_RUNS	3
+
+#define trace_mr(event, tag, mr) \
+	trace_xprtrdma_mr_##event(tag, (mr)->id, (mr)->nents, &(mr)->segment, (mr)->direction)
+
+static struct xprtrdma_mr *to_mr(struct rpcrdma_item *item)
+{
+	return container_of(item, struct xprtrdma_mr, item);
+}
+
+static struct rpcrdma_tag no_task(const struct xprtrdma_conn *conn)
+{
+	return (struct rpcrdma_tag) { .client_id = -1, .conn = conn->core.ident.conn };
+}
+
+static void mr_revoke(struct rpcrdma_item *item)
+{
+	struct xprtrdma_mr *mr = to_mr(item);
+	struct rpcrdma_tag tag = no_task(mr->conn);
+
+	trace_mr(free, &tag, mr);
+	ib_dereg_mr(mr->ib_mr);
+	mr->ib_mr = NULL;
+}
+
+static void mr_free(struct rpcrdma_item *item)
+{
+	struct xprtrdma_mr *mr = to_mr(item);
+
+	sg_free_table(&mr->pages);
+	kfree(mr);
+}
+
+static const struct rpcrdma_item_ops mr_ops = {
+	.revoke	= mr_revoke,
+	.free	= mr_free,
+};
+
+static struct xprtrdma_mr *mr_create(struct xprtrdma_conn *conn, const struct rpcrdma_tag *tag)
+{
+	struct xprtrdma_mr *mr = kzalloc(sizeof(*mr), rpc_task_gfp_mask());
+
+	if (!mr)
+		return NULL;
+	if (sg_alloc_table(&mr->pages, conn->mr_pages, rpc_task_gfp_mask()))
+		goto out_free;
+	mr->ib_mr = ib_alloc_mr(conn->core.pd, IB_MR_TYPE_MEM_REG, conn->mr_pages);
+	if (IS_ERR(mr->ib_mr))
+		goto out_free;
+
+	mr->conn = conn;
+	mr->id = mr->ib_mr->res.id;
+	mr->direction = DMA_NONE;
+	conn->owner->stats.mrs_allocated++;
+	trace_mr(alloc, tag, mr);
+	rpcrdma_pool_adopt(&conn->mrs, &mr->item);
+	return mr;
+
+out_free:
+	mr_free(&mr->item);
+	return NULL;
+}
+
+void xprtrdma_mrs_init(struct xprtrdma_conn *conn)
+{
+	rpcrdma_pool_init(&conn->mrs, &mr_ops);
+}
+
+bool xprtrdma_mrs_reserve(struct xprtrdma_conn *conn)
+{
+	struct rpcrdma_tag tag = no_task(conn);
+
+	conn->mrs.floor = DIV_ROUND_UP(XPRTRDMA_MAX_MR_PAGES, conn->mr_pages) + RESERVED_RUNS;
+	for (u32 i = 0; i < conn->mrs.floor; i++) {
+		struct xprtrdma_mr *mr = mr_create(conn, &tag);
+
+		if (!mr)
+			return false;
+		rpcrdma_pool_give(&conn->mrs, &mr->item);
+	}
+	return true;
+}
+
+static struct xprtrdma_mr *mr_get(struct xprtrdma_flight *flight)
+{
+	struct xprtrdma_conn *conn = flight->conn;
+	struct rpcrdma_item *item = rpcrdma_pool_take(&conn->mrs);
+	struct xprtrdma_mr *mr;
+
+	if (item)
+		return to_mr(item);
+	if (READ_ONCE(conn->mrs.count) >= conn->max_mrs)
+		return NULL;
+
+	mr = mr_create(conn, &flight->tag);
+	if (!mr)
+		trace_xprtrdma_nomrs_err(&flight->tag, &conn->core.ident);
+	return mr;
+}
+
+/* An IOMMU may merge entries: the MR takes the mapped count, unmapping the first. */
+static int map_pages(struct xprtrdma_mr *mr, struct ib_device *device)
+{
+	struct scatterlist *sg = mr->pages.sgl;
+	int mapped = ib_dma_map_sg(device, sg, mr->nents, mr->direction);
+
+	if (!mapped)
+		return -ENOBUFS;
+	if (ib_map_mr_sg(mr->ib_mr, sg, mapped, NULL, PAGE_SIZE) == mapped)
+		return 0;
+	ib_dma_unmap_sg(device, sg, mr->nents, mr->direction);
+	return -EIO;
+}
+
+static void mr_put(struct xprtrdma_mr *mr)
+{
+	mr->direction = DMA_NONE;
+	rpcrdma_pool_give(&mr->conn->mrs, &mr->item);
+}
+
+/*
+ * Maps the next gap-free run of @cursor, and adds its MR to the flight.
+ *
+ * Return: the MR; -EAGAIN if there is none to be had; or another errno.
+ */
+struct xprtrdma_mr *xprtrdma_mr_map(struct xprtrdma_flight *flight,
+				    struct rpcrdma_cursor *cursor,
+				    enum dma_data_direction direction)
+{
+	struct xprtrdma_mr *mr = mr_get(flight);
+	struct ib_mr *ib_mr;
+	int err;
+
+	if (!mr)
+		return ERR_PTR(-EAGAIN);
+	ib_mr = mr->ib_mr;
+	mr->direction = direction;
+	mr->nents = rpcrdma_cursor_to_sg(cursor, mr->pages.sgl, flight->conn->mr_pages);
+	err = map_pages(mr, ib_mr->device);
+	if (err) {
+		mr_put(mr);
+		return ERR_PTR(err);
+	}
+
+	/*
+	 * The server sees an address of our choosing, of which only the offset
+	 * in the page matters. With a software device it would be a kernel one.
+	 */
+	ib_mr->iova = (u64)flight->tag.xid << 32 | offset_in_page(ib_mr->iova);
+	ib_update_fast_reg_key(ib_mr, ib_inc_rkey(ib_mr->rkey));
+	mr->segment = (struct rpcrdma_segment) {
+		.handle = ib_mr->rkey,
+		.length = ib_mr->length,
+		.offset = ib_mr->iova,
+	};
+	list_add_tail(&mr->link, &flight->mrs);
+	trace_mr(map, &flight->tag, mr);
+	return mr;
+}
+
+/* Return: a chain that registers the flight's MRs, and goes on with @next. */
+struct ib_send_wr *xprtrdma_mrs_register(struct xprtrdma_flight *flight,
+					 struct ib_send_wr *next)
+{
+	struct xprtrdma_mr *mr;
+
+	list_for_each_entry(mr, &flight->mrs, link) {
+		mr->registration = (struct ib_reg_wr) {
+			.wr = { .opcode = IB_WR_REG_MR, .next = next },
+			.mr = mr->ib_mr,
+			.key = mr->segment.handle,
+			.access = mr->direction == DMA_TO_DEVICE ? IB_ACCESS_REMOTE_READ :
+				  IB_ACCESS_REMOTE_WRITE | IB_ACCESS_LOCAL_WRITE,
+		};
+		next = &mr->registration.wr;
+		trace_mr(fastreg, &flight->tag, mr);
+	}
+	return next;
+}
+
+/* Return: a chain that invalidates the flight's MRs. */
+struct ib_send_wr *xprtrdma_mrs_invalidate(struct xprtrdma_flight *flight)
+{
+	struct ib_send_wr *chain = NULL;
+	struct xprtrdma_mr *mr;
+
+	list_for_each_entry(mr, &flight->mrs, link) {
+		mr->invalidation = (struct ib_send_wr) {
+			.opcode = IB_WR_LOCAL_INV,
+			.ex.invalidate_rkey = mr->segment.handle,
+			.next = chain,
+		};
+		chain = &mr->invalidation;
+		atomic_long_inc(&flight->conn->owner->stats.local_invalidations);
+		trace_mr(localinv, &flight->tag, mr);
+	}
+	return chain;
+}
+
+struct xprtrdma_mr *xprtrdma_mr_find(struct xprtrdma_flight *flight, u32 handle)
+{
+	struct xprtrdma_mr *mr;
+
+	list_for_each_entry(mr, &flight->mrs, link)
+		if (mr->segment.handle == handle)
+			return mr;
+	return NULL;
+}
+
+static void mr_release(struct xprtrdma_flight *flight, struct xprtrdma_mr *mr)
+{
+	trace_mr(unmap, &flight->tag, mr);
+	ib_dma_unmap_sg(flight->conn->core.pd->device, mr->pages.sgl, mr->nents, mr->direction);
+	list_del(&mr->link);
+	mr_put(mr);
+}
+
+/* The server has invalidated @mr with its reply. */
+void xprtrdma_mr_invalidated(struct xprtrdma_flight *flight, struct xprtrdma_mr *mr)
+{
+	trace_mr(reminv, &flight->tag, mr);
+	mr_release(flight, mr);
+}
+
+/* None of the flight's MRs may be valid. */
+void xprtrdma_mrs_release(struct xprtrdma_flight *flight)
+{
+	struct xprtrdma_mr *mr, *next;
+
+	list_for_each_entry_safe(mr, next, &flight->mrs, link)
+		mr_release(flight, mr);
+}

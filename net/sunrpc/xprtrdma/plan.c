@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Lengths, flags and limits in, a choice of chunks out (RFC 8166, section 3.5).
+ * Inline is best whenever it fits; then a data item that moves on its own;
+ * last, the whole message in a chunk.
+ */
+
+#include <linux/mm.h>
+
+#include "plan.h"
+
+static u32 around_pages(const struct xdr_buf *buf)
+{
+	return buf->head->iov_len + buf->tail->iov_len;
+}
+
+/* At most this many MRs cover contiguous bytes, however they are aligned. */
+static u32 run_segments(const struct xprtrdma_plan_input *in, u32 length)
+{
+	return length ? DIV_ROUND_UP(DIV_ROUND_UP(length, PAGE_SIZE) + 1, in->mr_pages) : 0;
+}
+
+static bool may_move_pages(const struct xprtrdma_plan_input *in,
+			   const struct xdr_buf *buf, unsigned int flag)
+{
+	return !in->whole_only && (buf->flags & flag) && buf->page_len;
+}
+
+/* Return: the most that the choice adds to the header. */
+static u32 plan_reply(const struct xprtrdma_plan_input *in, struct xprtrdma_plan *plan)
+{
+	const struct xdr_buf *reply = in->reply;
+	u32 room = in->terms->inline_recv - RPCRDMA_MIN_HEADER;
+	u32 segments = run_segments(in, reply->page_len);
+
+	if (around_pages(reply) + reply->page_len <= room) {
+		plan->reply = XPRTRDMA_INLINE_REPLY;
+		return 0;
+	}
+
+	if (may_move_pages(in, reply, XDRBUF_READ)) {
+		/* A server from before RFC 8166 may write the pad as well. */
+		bool pad = reply->page_len % XDR_UNIT &&
+			   (in->force_pad || !in->terms->peer_offered);
+		u32 list = RPCRDMA_WRITE_OVERHEAD + (segments + pad) * RPCRDMA_SEGMENT_SIZE;
+
+		if (list + around_pages(reply) <= room) {
+			plan->reply = XPRTRDMA_WRITE_CHUNK;
+			plan->write_pad = pad;
+			return list;
+		}
+	}
+
+	plan->reply = XPRTRDMA_LONG_REPLY;
+	segments += run_segments(in, reply->head->iov_len) +
+		    run_segments(in, reply->tail->iov_len);
+	return RPCRDMA_REPLY_OVERHEAD + segments * RPCRDMA_SEGMENT_SIZE;
+}
+
+static enum xprtrdma_route plan_call(const struct xprtrdma_plan_input *in, u32 header)
+{
+	const struct xdr_buf *call = in->call;
+	u32 read_list = run_segments(in, call->page_len) * RPCRDMA_READ_ENTRY_SIZE;
+
+	if (header + call->len <= in->terms->inline_send)
+		return XPRTRDMA_INLINE_CALL;
+	if (may_move_pages(in, call, XDRBUF_WRITE) &&
+	    header + read_list + around_pages(call) <= in->terms->inline_send)
+		return XPRTRDMA_READ_CHUNK;
+	return XPRTRDMA_LONG_CALL;
+}
+
+struct xprtrdma_plan xprtrdma_plan(const struct xprtrdma_plan_input *in)
+{
+	struct xprtrdma_plan plan = {};
+
+	plan.call = plan_call(in, RPCRDMA_MIN_HEADER + plan_reply(in, &plan));
+	return plan;
+}

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The transport as sunrpc sees it: its class, its operations and its address.
+ */
+
+#include <linux/module.h>
+#include <linux/sunrpc/addr.h>
+
+#include "xprtrdma.h"
+
+/* NFS brings its own. This serves any other RPC client. */
+static const struct rpc_timeout default_timeout = {
+	.to_initval	= 60 * HZ,
+	.to_maxval	= 60 * HZ,
+};
+
+/* In place, since readers of these strings take no lock. */
+static void format_port(struct xprtrdma_xprt *owner)
+{
+	u16 port = rpc_get_port((struct sockaddr *)&owner->xprt.addr);
+
+	snprintf(owner->port, sizeof(owner->port), "%u", port);
+	snprintf(owner->hex_port, sizeof(owner->hex_port), "%4x", port);
+}
+
+static bool format_address(struct xprtrdma_xprt *owner)
+{
+	struct sockaddr *address = (struct sockaddr *)&owner->xprt.addr;
+	const char **strings = owner->xprt.address_strings;
+	char text[RPCBIND_MAXUADDRLEN + IPV6_SCOPE_ID_LEN];
+
+	if (address->sa_family == AF_INET6) {
+		strings[RPC_DISPLAY_NETID] = RPCBIND_NETID_RDMA6;
+		snprintf(owner->hex_address, sizeof(owner->hex_address), "%pi6",
+			 &((struct sockaddr_in6 *)address)->sin6_addr);
+	} else {
+		strings[RPC_DISPLAY_NETID] = RPCBIND_NETID_RDMA;
+		snprintf(owner->hex_address, sizeof(owner->hex_address), "%4phN",
+			 &((struct sockaddr_in *)address)->sin_addr);
+	}
+	format_port(owner);
+	strings[RPC_DISPLAY_PROTO] = "rdma";
+	strings[RPC_DISPLAY_HEX_ADDR] = owner->hex_address;
+	strings[RPC_DISPLAY_PORT] = owner->port;
+	strings[RPC_DISPLAY_HEX_PORT] = owner->hex_port;
+
+	/* sysfs may free and replace this one. */
+	rpc_ntop(address, text, sizeof(text));
+	strings[RPC_DISPLAY_ADDR] = kstrdup(text, GFP_KERNEL);
+	return strings[RPC_DISPLAY_ADDR];
+}
+
+static void xprtrdma_set_port(struct rpc_xprt *xprt, unsigned short port)
+{
+	rpc_set_port((struct sockaddr *)&xprt->addr, port);
+	format_port(to_xprtrdma(xprt));
+}
+
+static struct rpcrdma_address local_address(struct xprtrdma_xprt *owner)
+{
+	struct rpcrdma_address address = { .port = "0" };
+
+	spin_lock(&owner->lock);
+	if (owner->conn)
+		address = owner->conn->core.ident.local;
+	spin_unlock(&owner->lock);
+	return address;
+}
+
+static int xprtrdma_get_srcaddr(struct rpc_xprt *xprt, char *buf, size_t size)
+{
+	struct rpcrdma_address address = local_address(to_xprtrdma(xprt));
+
+	return *address.host ? snprintf(buf, size, "%s", address.host) : -ENOTCONN;
+}
+
+static unsigned short xprtrdma_get_srcport(struct rpc_xprt *xprt)
+{
+	struct rpcrdma_address address = local_address(to_xprtrdma(xprt));
+	u16 port;
+
+	return kstrtou16(address.port, 10, &port) ? 0 : port;
+}
+
+static int xprtrdma_enable_swap(struct rpc_xprt *xprt)
+{
+	atomic_inc(&xprt->swapper);
+	return 0;
+}
+
+static void xprtrdma_disable_swap(struct rpc_xprt *xprt)
+{
+	atomic_dec(&xprt->swapper);
+}
+
+static void xprtrdma_destroy(struct rpc_xprt *xprt)
+{
+	/* It has dropped the send lock by now, but may still be running. */
+	cancel_delayed_work_sync(&to_xprtrdma(xprt)->connect_work);
+	xprtrdma_close(xprt);
+	kfree(xprt->address_strings[RPC_DISPLAY_ADDR]);
+	xprt_free(xprt);
+	module_put(THIS_MODULE);
+}
+
+static const struct rpc_xprt_ops xprtrdma_ops = {
+	.rpcbind		= rpcb_getport_async,
+	.set_port		= xprtrdma_set_port,
+	.get_srcaddr		= xprtrdma_get_srcaddr,
+	.get_srcport		= xprtrdma_get_srcport,
+	.connect		= xprtrdma_connect,
+	.inject_disconnect	= xprt_force_disconnect,
+	.close			= xprtrdma_close,
+	.destroy		= xprtrdma_destroy,
+
+	.alloc_slot		= xprt_alloc_slot,
+	.buf_alloc		= xprtrdma_call_alloc,
+	.prepare_request	= xprtrdma_call_prepare,
+	.reserve_xprt		= xprt_reserve_xprt,
+	.send_request		= xprtrdma_send_request,
+	.release_xprt		= xprt_release_xprt,
+	.wait_for_reply_request	= xprt_wait_for_reply_request_def,
+	.timer			= xprtrdma_call_timed_out,
+	.buf_free		= xprtrdma_call_free,
+	.free_slot		= xprt_free_slot,
+
+	.enable_swap		= xprtrdma_enable_swap,
+	.disable_swap		= xprtrdma_disable_swap,
+	.print_stats		= xprtrdma_print_stats,
+#ifdef CONFIG_SUNRPC_BACKCHANNEL
+	.bc_setup		= xprtrdma_bc_setup,
+	.bc_num_slots		= xprtrdma_bc_num_slots,
+	.bc_maxpayload		= xprtrdma_bc_maxpayload,
+	.bc_free_rqst		= xprtrdma_bc_free_rqst,
+	.bc_destroy		= xprtrdma_bc_destroy,
+#endif
+};
+
+static void init_xprt(struct xprtrdma_xprt *owner)
+{
+	struct rpc_xprt *xprt = &owner->xprt;
+
+	xprt->xprt_class = &xprtrdma_class;
+	xprt->ops = &xprtrdma_ops;
+	/* This is the protocol that rpcbind is asked over. */
+	xprt->prot = IPPROTO_TCP;
+	xprt->max_payload = XPRTRDMA_MAX_PAYLOAD;
+	xprt->timeout = &default_timeout;
+	xprt->bind_timeout = default_timeout.to_initval;
+	xprt->idle_timeout = READ_ONCE(xprtrdma_settings.idle_timeout) * HZ;
+	if (rpc_get_port((struct sockaddr *)&xprt->addr))
+		xprt_set_bound(xprt);
+
+	spin_lock_init(&owner->lock);
+	init_waitqueue_head(&owner->detached);
+	owner->callback_size = RPCRDMA_INLINE_MIN - RPCRDMA_MIN_HEADER;
+	xprtrdma_connect_init(owner);
+}
+
+static struct rpc_xprt *xprtrdma_setup(struct xprt_create *args)
+{
+	unsigned int slots = READ_ONCE(xprtrdma_settings.slots);
+	sa_family_t family = args->dstaddr->sa_family;
+	struct rpc_xprt *xprt;
+
+	if ((family != AF_INET && family != AF_INET6) || args->addrlen > sizeof(xprt->addr))
+		return ERR_PTR(-EAFNOSUPPORT);
+
+	xprt = xprt_alloc(args->net, sizeof(struct xprtrdma_xprt),
+			  min(slots, RPC_DEF_SLOT_TABLE), slots);
+	if (!xprt)
+		return ERR_PTR(-ENOMEM);
+	memcpy(&xprt->addr, args->dstaddr, args->addrlen);
+	xprt->addrlen = args->addrlen;
+	if (!format_address(to_xprtrdma(xprt))) {
+		xprt_free(xprt);
+		return ERR_PTR(-ENOMEM);
+	}
+
+	init_xprt(to_xprtrdma(xprt));
+	/* sunrpc holds a reference during this call. */
+	__module_get(THIS_MODULE);
+	return xprt;
+}
+
+struct xprt_class xprtrdma_class = {
+	.name	= "rdma",
+	.ident	= XPRT_TRANSPORT_RDMA,
+	.netid	= { RPCBIND_NETID_RDMA, RPCBIND_NETID_RDMA6, "" },
+	.setup	= xprtrdma_setup,
+	.owner	= THIS_MODULE,
+	.list	= LIST_HEAD_INIT(xprtrdma_class.list),
+};
