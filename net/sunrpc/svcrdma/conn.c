@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What the server adds to a connection, from the request to the teardown.
+ */
+
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/seq_file.h>
+#include <linux/sunrpc/addr.h>
+#include <rdma/ib_cm.h>
+
+#include "svcrdma.h"
+#include <trace/events/svcrdma.h>
+
+/*
+ * For the reply to a callback, and for clients that take a credit back when a
+ * caller gives up. Beyond these, the fabric makes the client wait.
+ */
+#define SPARE_RECVS	8
+
+/* More would save few work requests, and make each entry of the queue larger. */
+#define MAX_SEND_SGES	32
+
+static void conn_ready(struct rpcrdma_conn *core)
+{
+	/* Pairs with svc_xprt_ready(), which asks svcrdma_has_wspace(). */
+	smp_mb();
+	svc_xprt_enqueue(&to_conn(core)->xprt);
+}
+
+static void log_end(const struct rpcrdma_conn *core)
+{
+	enum rpcrdma_cause cause = core->failure.cause;
+
+	if (cause != RPCRDMA_CAUSE_CLOSED && cause != RPCRDMA_CAUSE_PEER_CLOSED)
+		pr_notice_ratelimited("%s [%s]:%s: %s\n",
+				      core->failure.stage == RPCRDMA_ESTABLISHED ?
+				      "lost connection from" : "cannot accept",
+				      core->ident.peer.host, core->ident.peer.port,
+				      core->failure.reason);
+}
+
+static void conn_stopped(struct rpcrdma_conn *core)
+{
+	struct svcrdma_conn *conn = to_conn(core);
+	struct svcrdma_call *call, *next;
+	LIST_HEAD(calls);
+
+	spin_lock(&conn->lock);
+	list_splice_init(&conn->ready, &calls);
+	list_splice_init(&conn->starved, &calls);
+	spin_unlock(&conn->lock);
+	list_for_each_entry_safe(call, next, &calls, link)
+		svcrdma_call_release(call);
+
+	log_end(core);
+	svc_xprt_deferred_close(&conn->xprt);
+}
+
+static void conn_free(struct rpcrdma_conn *core)
+{
+	kfree(to_conn(core));
+}
+
+static void conn_show(struct rpcrdma_conn *core, struct seq_file *seq)
+{
+	seq_printf(seq, "last_failure: %s\n",
+		   rpcrdma_fault_text(READ_ONCE(to_conn(core)->last_fault)));
+}
+
+static const struct rpcrdma_conn_ops conn_ops = {
+	.role			= "server",
+	.recv_object_size	= sizeof(struct svcrdma_call),
+	.send_object_size	= sizeof(struct svcrdma_send),
+	.received		= svcrdma_received,
+	.ready			= conn_ready,
+	.stopped		= conn_stopped,
+	.free			= conn_free,
+	.show			= conn_show,
+};
+
+/* It stays XPT_BUSY, and so out of sunrpc's queues, until nfsd takes it. */
+static void init_xprt(struct svc_xprt *xprt, struct svc_xprt *listener,
+		      struct rdma_addr *addresses)
+{
+	struct sockaddr *local = (struct sockaddr *)&addresses->src_addr;
+	struct sockaddr *peer = (struct sockaddr *)&addresses->dst_addr;
+
+	svc_xprt_init(listener->xpt_net, &svcrdma_class, xprt, listener->xpt_server);
+	set_bit(XPT_CONG_CTRL, &xprt->xpt_flags);
+	set_bit(XPT_CACHE_AUTH, &xprt->xpt_flags);
+	svc_xprt_set_local(xprt, local, svc_addr_len(local));
+	svc_xprt_set_remote(xprt, peer, svc_addr_len(peer));
+
+	/* The reply cache must know the client again after it has reconnected. */
+	rpc_set_port((struct sockaddr *)&xprt->xpt_remote, 0);
+}
+
+static void init_core(struct rpcrdma_conn *core, const struct ib_device *device)
+{
+	rpcrdma_conn_init(core, &conn_ops);
+	core->limits.credits = READ_ONCE(svcrdma_max_requests);
+	core->limits.spare_recvs = SPARE_RECVS;
+	core->limits.send_sges = MAX_SEND_SGES;
+	core->limits.rw_contexts = core->limits.credits;
+	core->offer.send_size = READ_ONCE(svcrdma_max_req_size);
+	core->offer.recv_size = core->offer.send_size;
+	core->offer.remote_invalidate =
+		device->attrs.device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS;
+}
+
+static bool post_receives(struct svcrdma_conn *conn)
+{
+	struct rpcrdma_conn *core = &conn->core;
+
+	for (u32 i = 0; i < core->limits.credits + SPARE_RECVS; i++) {
+		struct rpcrdma_buffer *buffer = rpcrdma_buffer_get(&core->recvs, GFP_KERNEL);
+
+		if (!buffer) {
+			rpcrdma_conn_fail(core, RPCRDMA_CAUSE_NO_RESOURCES,
+					  "out of memory for Receives");
+			break;
+		}
+		svcrdma_post_recv(conn, container_of(buffer, struct rpcrdma_recv, buffer));
+	}
+	return !rpcrdma_conn_failed(core);
+}
+
+static bool set_up(struct svcrdma_conn *conn, bool crowded)
+{
+	struct rpcrdma_conn *core = &conn->core;
+
+	if (crowded) {
+		rpcrdma_conn_fail(core, RPCRDMA_CAUSE_NO_RESOURCES,
+				  "too many connections wait for an nfsd thread");
+		return false;
+	}
+	if (!rpcrdma_conn_open(core))
+		return false;
+	core->credits = core->limits.credits;
+	rpcrdma_conn_start(core);
+	return post_receives(conn);
+}
+
+/*
+ * Accepts or rejects a request, in the listener's event handler. Either way
+ * the connection owns @cm_id, and goes to nfsd, which frees it in the end.
+ */
+struct svcrdma_conn *svcrdma_conn_create(struct svc_xprt *listener, struct rdma_cm_id *cm_id,
+					 const struct rdma_conn_param *request, bool crowded)
+{
+	struct svcrdma_conn *conn = kzalloc(sizeof(*conn), GFP_KERNEL);
+	struct rpcrdma_conn *core;
+
+	if (!conn)
+		return NULL;
+	core = &conn->core;
+	spin_lock_init(&conn->lock);
+	INIT_LIST_HEAD(&conn->ready);
+	INIT_LIST_HEAD(&conn->starved);
+	init_xprt(&conn->xprt, listener, &cm_id->route.addr);
+	init_core(core, cm_id->device);
+	rpcrdma_cm_adopt(core, cm_id, request);
+
+	if (!rpcrdma_conn_enter(core))
+		return conn;
+	if (set_up(conn, crowded) && rpcrdma_cm_accept(core, request)) {
+		trace_svcrdma_accept(&core->ident, &core->terms, core->credits);
+	} else {
+		rdma_reject(cm_id, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
+		trace_svcrdma_reject(&core->ident, &core->terms, &core->failure);
+	}
+	rpcrdma_conn_leave(core);
+	return conn;
+}
+
+/* Threads and deferrals may still hold calls, but the device has let go. */
+void svcrdma_conn_detach(struct svcrdma_conn *conn)
+{
+	rpcrdma_conn_fail(&conn->core, RPCRDMA_CAUSE_CLOSED, "closed by the RPC server");
+	rpcrdma_conn_wait_stopped(&conn->core);
+}

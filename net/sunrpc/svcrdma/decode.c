@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Judging a call (RFC 8166, section 4.5). One that fails is answered with an
+ * error or discarded, and the connection goes on.
+ */
+
+#include <linux/sunrpc/auth_gss.h>
+
+#include "svcrdma.h"
+#include <trace/events/svcrdma.h>
+
+/* Words of an RPC call with an RPCSEC_GSS credential (RFC 2203, section 5). */
+enum { FLAVOR_WORD = 6, GSS_PROC_WORD = 9 };
+
+/* @head is longer than a page, so it has these words. */
+bool svcrdma_is_gss_setup(const struct kvec *head)
+{
+	const __be32 *word = head->iov_base;
+
+	return be32_to_cpu(word[FLAVOR_WORD]) == RPC_AUTH_GSS &&
+	       be32_to_cpu(word[GSS_PROC_WORD]) != RPC_GSS_PROC_DATA;
+}
+
+/* Ends a bad call. An error is never answered with another. */
+static void refuse(struct svcrdma_call *call, enum rpcrdma_fault fault)
+{
+	const struct rpcrdma_header *header = &call->header;
+	struct svcrdma_conn *conn = call_conn(call);
+	const struct rpcrdma_ident *ident = &conn->core.ident;
+	const char *reason = rpcrdma_fault_text(fault);
+	u32 length = call->recv.length;
+	int cid = call->recv.cid;
+
+	WRITE_ONCE(conn->last_fault, fault);
+	if (fault == RPCRDMA_FAULT_RUNT) {
+		trace_svcrdma_decode_short_err(ident, cid, header, length, reason);
+		svcrdma_call_release(call);
+	} else if (fault == RPCRDMA_FAULT_VERSION) {
+		trace_svcrdma_decode_badvers_err(ident, cid, header, length, reason);
+		svcrdma_refuse(call, ERR_VERS);
+	} else if (header->proc == RDMA_DONE || header->proc == RDMA_ERROR) {
+		trace_svcrdma_decode_drop_err(ident, cid, header, length, reason);
+		svcrdma_call_release(call);
+	} else if (fault == RPCRDMA_FAULT_PROC) {
+		trace_svcrdma_decode_badproc_err(ident, cid, header, length, reason);
+		svcrdma_refuse(call, ERR_CHUNK);
+	} else {
+		trace_svcrdma_decode_parse_err(ident, cid, header, length, reason);
+		svcrdma_refuse(call, ERR_CHUNK);
+	}
+}
+
+static void trace_chunk(const struct svcrdma_call *call, const struct rpcrdma_chunk *chunk,
+			bool is_read)
+{
+	const struct rpcrdma_ident *ident = &call_conn(call)->core.ident;
+	u32 xid = call->header.xid;
+
+	for (u32 i = 0; i < chunk->count; i++) {
+		struct rpcrdma_segment segment = rpcrdma_chunk_segment(chunk, i);
+
+		if (is_read)
+			trace_svcrdma_decode_rseg(ident, call->recv.cid, xid, i, chunk->position,
+						  &segment);
+		else
+			trace_svcrdma_decode_wseg(ident, call->recv.cid, xid, i, &segment);
+	}
+}
+
+static void trace_header(const struct svcrdma_call *call)
+{
+	const struct rpcrdma_header *header = &call->header;
+
+	trace_svcrdma_decode_rqst(&call_conn(call)->core.ident, call->recv.cid, header,
+				  call->header_size);
+	if (!trace_svcrdma_decode_rseg_enabled() && !trace_svcrdma_decode_wseg_enabled())
+		return;
+	for (u32 i = 0; i < header->read_count; i++)
+		trace_chunk(call, &header->reads[i], true);
+	for (u32 i = 0; i < header->write_count; i++)
+		trace_chunk(call, &header->writes[i], false);
+	if (header->has_reply)
+		trace_chunk(call, &header->reply, false);
+}
+
+static enum rpcrdma_fault decode_header(struct svcrdma_call *call)
+{
+	struct rpcrdma_header *header = &call->header;
+	enum rpcrdma_fault fault;
+
+	fault = rpcrdma_header_decode(header, call->recv.buffer.data, call->recv.length,
+				      call_conn(call)->core.terms.version);
+	if (call->recv.length < RPCRDMA_MIN_HEADER)
+		return RPCRDMA_FAULT_RUNT;
+	if (!fault && header->proc == RDMA_ERROR)
+		return RPCRDMA_FAULT_PROC;
+	return fault;
+}
+
+/* Return: false if this was not a good call, and has been dealt with. */
+bool svcrdma_call_decode(struct svcrdma_call *call, u32 max_length)
+{
+	enum rpcrdma_fault fault = decode_header(call);
+
+	if (!fault) {
+		call->header_size = rpcrdma_header_size(&call->header);
+		call->payload_count = 0;
+		if (svcrdma_bc_receive(call))
+			return false;
+		trace_header(call);
+		fault = svcrdma_layout_call(&call->layout, &call->header,
+					    call_inline_length(call), max_length);
+	}
+	if (unlikely(fault))
+		refuse(call, fault);
+	return !fault;
+}
+
+/* The same, once the RPC message is whole. */
+bool svcrdma_call_verify(struct svcrdma_call *call, const struct xdr_buf *arg)
+{
+	const struct kvec *head = arg->head;
+	enum rpcrdma_fault fault;
+
+	fault = rpcrdma_check_rpc(&call->header, head->iov_base, head->iov_len, RPC_CALL);
+
+	/* Such a call has no data items, so it never needs a head this long. */
+	if (!fault && head->iov_len > PAGE_SIZE && svcrdma_is_gss_setup(head))
+		fault = RPCRDMA_FAULT_POSITION;
+	if (unlikely(fault))
+		refuse(call, fault);
+	return !fault;
+}

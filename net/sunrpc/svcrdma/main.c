@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * svcrdma.ko: the RPC-over-RDMA server.
+ */
+
+#include <linux/module.h>
+
+#include "svcrdma.h"
+
+#define CREATE_TRACE_POINTS
+#include <trace/events/svcrdma.h>
+
+static int __init svcrdma_init(void)
+{
+	int err = svcrdma_settings_init();
+
+	if (err)
+		return err;
+	/* nfsd finds this class by number, which loads no module. So it is here. */
+	err = xprt_register_transport(&svcrdma_bc_class);
+	if (err)
+		goto out_settings;
+	err = svc_reg_xprt_class(&svcrdma_class);
+	if (!err)
+		return 0;
+
+	xprt_unregister_transport(&svcrdma_bc_class);
+out_settings:
+	svcrdma_settings_exit();
+	return err;
+}
+module_init(svcrdma_init);
+
+static void __exit svcrdma_exit(void)
+{
+	svc_unreg_xprt_class(&svcrdma_class);
+	xprt_unregister_transport(&svcrdma_bc_class);
+	rpcrdma_conn_flush();
+	svcrdma_settings_exit();
+}
+module_exit(svcrdma_exit);
+
+MODULE_DESCRIPTION("RPC-over-RDMA server");
+MODULE_LICENSE("GPL");
+MODULE_IMPORT_NS(RPCRDMA);

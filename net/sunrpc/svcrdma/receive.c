@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A call, from the completion of its Receive to an nfsd thread, and back to the
+ * receive queue. An inline call is decoded by nfsd where it arrived.
+ */
+
+#include "svcrdma.h"
+#include <trace/events/svcrdma.h>
+
+void svcrdma_post_recv(struct svcrdma_conn *conn, struct rpcrdma_recv *recv)
+{
+	recv->cid = rpcrdma_conn_next_cid(&conn->core);
+	trace_svcrdma_post_recv(&conn->core.ident, recv->cid, false);
+	rpcrdma_recv_post(recv);
+}
+
+/* The connection may have stopped long ago. */
+void svcrdma_call_release(struct svcrdma_call *call)
+{
+	struct svcrdma_conn *conn = call_conn(call);
+
+	if (call->pull)
+		svcrdma_pull_free(call->pull);
+	call->pull = NULL;
+
+	spin_lock(&conn->lock);
+	conn->core.in_flight--;
+	spin_unlock(&conn->lock);
+
+	if (unlikely(rpcrdma_conn_failed(&conn->core)))
+		rpcrdma_buffer_put(&call->recv.buffer);
+	else
+		svcrdma_post_recv(conn, &call->recv);
+}
+
+/* Has a thread look at the ready list, and drops the lock. */
+void svcrdma_announce_calls(struct svcrdma_conn *conn)
+	__releases(&conn->lock)
+{
+	bool any = !list_empty(&conn->ready);
+
+	if (any)
+		set_bit(XPT_DATA, &conn->xprt.xpt_flags);
+	spin_unlock(&conn->lock);
+	if (any)
+		svc_xprt_enqueue(&conn->xprt);
+}
+
+/* The reply to a callback takes no credit, and cannot be told apart yet. */
+static void check_credits(struct svcrdma_conn *conn, u32 xid)
+{
+	struct rpcrdma_conn *core = &conn->core;
+	u32 allowed = core->limits.credits + !!READ_ONCE(conn->xprt.xpt_bc_xprt);
+
+	if (likely(core->in_flight <= allowed))
+		return;
+	core->credit_errors++;
+	trace_svcrdma_credit_err(&core->ident, xid, core->limits.credits, core->in_flight);
+}
+
+void svcrdma_received(struct rpcrdma_recv *recv, const struct ib_wc *wc)
+{
+	struct svcrdma_call *call = container_of(recv, struct svcrdma_call, recv);
+	struct svcrdma_conn *conn = call_conn(call);
+	const struct rpcrdma_ident *ident = &conn->core.ident;
+	u32 xid = recv->length >= XDR_UNIT ? be32_to_cpup(recv->buffer.data) : 0;
+
+	if (unlikely(wc->status != IB_WC_SUCCESS)) {
+		svcrdma_trace_failed(recv, ident, recv->cid, wc->status, wc->vendor_err);
+		rpcrdma_buffer_put(&recv->buffer);
+		return;
+	}
+	trace_svcrdma_wc_recv(ident, recv->cid, recv->length, xid);
+	percpu_counter_inc(&svcrdma_counters[SVCRDMA_RECVS]);
+
+	spin_lock(&conn->lock);
+	conn->core.in_flight++;
+	check_credits(conn, xid);
+	list_add_tail(&call->link, &conn->ready);
+	svcrdma_announce_calls(conn);
+}
+
+/* With XPT_DATA cleared for the last call, no second thread wakes for nothing. */
+static struct svcrdma_call *next_call(struct svcrdma_conn *conn)
+{
+	struct svcrdma_call *call;
+
+	spin_lock(&conn->lock);
+	call = list_first_entry_or_null(&conn->ready, struct svcrdma_call, link);
+	if (call)
+		list_del(&call->link);
+	if (list_empty(&conn->ready))
+		clear_bit(XPT_DATA, &conn->xprt.xpt_flags);
+	spin_unlock(&conn->lock);
+	return call;
+}
+
+static void present_inline(struct svcrdma_call *call, struct svc_rqst *rqstp)
+{
+	struct xdr_buf *arg = &rqstp->rq_arg;
+	u32 length = call_inline_length(call);
+
+	arg->head->iov_base = call_inline(call);
+	arg->head->iov_len = length;
+	arg->pages = rqstp->rq_pages;
+	arg->page_len = 0;
+	if (likely(length <= PAGE_SIZE) || !svcrdma_is_gss_setup(arg->head))
+		return;
+
+	/* Some kernels copy the whole head of such a call into one page. */
+	arg->head->iov_len = PAGE_SIZE;
+	arg->page_len = length - PAGE_SIZE;
+	rpcrdma_cursor_write(rpcrdma_cursor(arg, PAGE_SIZE, arg->page_len),
+			     call_inline(call) + PAGE_SIZE);
+}
+
+/* Return: false if the call has been passed on, or dealt with. */
+static bool assemble(struct svcrdma_call *call, struct svc_rqst *rqstp)
+{
+	if (!call->pull && !svcrdma_call_decode(call, rqstp->rq_server->sv_max_mesg))
+		return false;
+	if (!call->header.read_count)
+		present_inline(call, rqstp);
+	else if (!svcrdma_pull(call, rqstp))
+		return false;
+	return svcrdma_call_verify(call, &rqstp->rq_arg);
+}
+
+int svcrdma_recvfrom(struct svc_rqst *rqstp)
+{
+	struct svcrdma_conn *conn = xprt_to_conn(rqstp->rq_xprt);
+	struct svcrdma_call *call = next_call(conn);
+	struct xdr_buf *arg = &rqstp->rq_arg;
+
+	svc_xprt_received(&conn->xprt);
+	rqstp->rq_respages = rqstp->rq_pages;
+	rqstp->rq_next_page = rqstp->rq_pages;
+	if (!call || !assemble(call, rqstp))
+		return 0;
+
+	arg->len = call->layout.length;
+	arg->buflen = arg->len;
+	rqstp->rq_respages += DIV_ROUND_UP(arg->page_len, PAGE_SIZE);
+	rqstp->rq_next_page = rqstp->rq_respages + 1;
+	rqstp->rq_xprt_ctxt = call;
+	rqstp->rq_prot = IPPROTO_MAX;
+	svc_xprt_copy_addrs(rqstp, &conn->xprt);
+	/* RDMA has no privileged ports, so "secure" exports would refuse everyone. */
+	set_bit(RQ_SECURE, &rqstp->rq_flags);
+
+	trace_svcrdma_call(&conn->core.ident, call->recv.cid, call->header.xid, arg->len);
+	return arg->len;
+}

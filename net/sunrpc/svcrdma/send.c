@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A message from the server, and the RDMA Writes that go before it.
+ *
+ * The message itself is always in the connection's own buffer, so only one with
+ * Writes, which point at nfsd's or the page cache's pages, needs a completion.
+ */
+
+#include "svcrdma.h"
+#include <trace/events/svcrdma.h>
+
+static struct svcrdma_send *op_to_send(struct rpcrdma_op *op)
+{
+	return container_of(op, struct svcrdma_send, core.op);
+}
+
+static struct rpcrdma_conn *send_conn(const struct svcrdma_send *send)
+{
+	return send->core.buffer.home->conn;
+}
+
+/* For a send that has retired, or that will not be posted. */
+void svcrdma_send_put(struct svcrdma_send *send)
+{
+	if (send->writes.bytes)
+		svcrdma_transfer_release(&send->writes, send_conn(send));
+	rpcrdma_buffer_put(&send->core.buffer);
+}
+
+static void send_posting(struct rpcrdma_op *op)
+{
+	struct svcrdma_send *send = op_to_send(op);
+
+	trace_svcrdma_post_send(&send_conn(send)->ident, op->cid, op->xid, send->core.wr.num_sge,
+				send->core.wr.ex.invalidate_rkey);
+}
+
+static void send_retired(struct rpcrdma_op *op)
+{
+	struct svcrdma_send *send = op_to_send(op);
+	const struct rpcrdma_ident *ident = &send_conn(send)->ident;
+	enum ib_wc_status status = op->status;
+
+	if (unlikely(op->failed_early)) {
+		svcrdma_trace_failed(write, ident, op->cid, status, op->vendor_err);
+		status = IB_WC_WR_FLUSH_ERR;
+	} else if (send->writes.bytes) {
+		trace_svcrdma_wc_write(ident, op->cid, true);
+	}
+
+	if (likely(status == IB_WC_SUCCESS))
+		trace_svcrdma_wc_send(ident, op->cid, !op->signaled);
+	else
+		svcrdma_trace_failed(send, ident, op->cid, status, op->vendor_err);
+	svcrdma_send_put(send);
+}
+
+/*
+ * In an entered connection. A client resends only on a new connection, so if
+ * this returns NULL, it has ended this one.
+ */
+struct svcrdma_send *svcrdma_send_get(struct svcrdma_conn *conn, u32 xid)
+{
+	struct rpcrdma_buffer *buffer = rpcrdma_buffer_get(&conn->core.sends, GFP_KERNEL);
+	struct svcrdma_send *send;
+
+	if (!buffer) {
+		rpcrdma_conn_fail(&conn->core, RPCRDMA_CAUSE_NO_RESOURCES,
+				  "out of memory for a Send");
+		return NULL;
+	}
+	send = container_of(buffer, struct svcrdma_send, core.buffer);
+	svcrdma_transfer_init(&send->writes, DMA_TO_DEVICE);
+	rpcrdma_op_init(&conn->core, &send->core.op, xid, send_retired);
+	send->core.op.posting = send_posting;
+	return send;
+}
+
+void svcrdma_submit(struct svcrdma_conn *conn, struct rpcrdma_op *op, struct ib_send_wr *chain)
+{
+	rpcrdma_op_submit(&conn->core, op, chain);
+	if (unlikely(rpcrdma_sq_backlogged(&conn->core)))
+		percpu_counter_inc(&svcrdma_counters[SVCRDMA_SQ_STARVED]);
+}
+
+/* @invalidate is a key of the client's for the Send to invalidate, or NULL. */
+void svcrdma_send_post(struct svcrdma_send *send, u32 length, const u32 *invalidate)
+{
+	struct ib_send_wr *wr = rpcrdma_send_prepare(&send->core, length);
+	struct rpcrdma_conn *core = send_conn(send);
+
+	if (invalidate) {
+		wr->opcode = IB_WR_SEND_WITH_INV;
+		wr->ex.invalidate_rkey = *invalidate;
+	}
+	send->core.op.signaled = send->writes.bytes;
+	svcrdma_submit(to_conn(core), &send->core.op,
+		       svcrdma_transfer_chain(&send->writes, core, wr));
+}
