@@ -18,12 +18,39 @@ else
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
-.PHONY: modules clean demo test lint unit vmtest bench torture
+MODULES := rpcrdma xprtrdma svcrdma
+
+# In updates/, our modules hide the kernel's own.
+RELEASE = $(shell cut -d '"' -f 2 $(KDIR)/include/generated/utsrelease.h)
+UPDATES = $(DESTDIR)/lib/modules/$(RELEASE)/updates
+DEPMOD = $(if $(DESTDIR),,depmod $(RELEASE))
+
+.PHONY: modules clean install uninstall demo test lint unit vmtest bench torture help
 
 modules clean:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) $@
 
+install: modules
+	install -D -m 644 -t "$(UPDATES)" $(foreach name,$(MODULES),net/sunrpc/$(name)/$(name).ko)
+	$(DEPMOD)
+
+uninstall:
+	rm -f $(foreach name,$(MODULES),"$(UPDATES)/$(name).ko")
+	$(DEPMOD)
+
 demo test lint unit vmtest bench torture:
 	@$(MAKE) --no-print-directory -C tools/testing $@
+
+help:
+	@echo 'make [KDIR=...]   build the modules for the running kernel, or for KDIR'
+	@echo 'make install      put them in /lib/modules/RELEASE/updates [DESTDIR=...]'
+	@echo 'make uninstall    take them out again'
+	@echo 'make clean        remove what was built'
+	@echo
+	@echo 'These set up what they need, and run the modules in QEMU guests only:'
+	@echo 'make demo         mount NFS over RDMA, move data and show the trace'
+	@echo 'make test         all of: make lint, make unit, make vmtest [PYTEST=...]'
+	@echo 'make torture      the long runs'
+	@echo 'make bench        compare with the stock module and with TCP'
 
 endif
