@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0
+"""An MIT Kerberos realm whose KDC runs on the NFS server."""
+
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from . import network, nfs
+from .guest import Guest
+
+REALM = "LAB.TEST"
+KEYTAB = "/etc/krb5.keytab"
+
+
+def _configure(guest: Guest, client: Guest, server: Guest) -> None:
+    guest.put("/etc/krb5.conf", textwrap.dedent(f"""\
+        [libdefaults]
+        default_realm = {REALM}
+        dns_lookup_kdc = false
+        qualify_shortname = ""
+        [realms]
+        {REALM} = {{
+            kdc = {server.address}
+        }}
+        """).encode())
+    guest.put("/etc/hosts", textwrap.dedent(f"""\
+        127.0.0.1 localhost
+        {client.address} {client.name}
+        {server.address} {server.name}
+        """).encode())
+
+
+def _start_kdc(client: Guest, server: Guest) -> None:
+    """Start gssproxy too, which accepts contexts on nfsd's behalf."""
+    if REALM in server.installed:
+        return
+    _configure(server, client, server)
+    server.run(f"""
+        kdb5_util create -s -P throw-away
+        kadmin.local <<<'
+            addprinc -randkey nfs/{server.name}
+            addprinc -randkey nfs/{client.name}
+            ktadd nfs/{server.name} nfs/{client.name}'
+        krb5kdc &>/dev/null
+        gssproxy --daemon &>/dev/null""")
+    server.wait_until("[ $(</proc/net/rpc/use-gss-proxy) = 1 ]")
+    server.installed.add(REALM)
+
+
+def _export(server: Guest, flavours: str) -> None:
+    server.run(f"exportfs -o sec={flavours},rw,fsid=0,insecure,"
+               f"no_root_squash,no_subtree_check '*:{nfs.EXPORT}'")
+
+
+@contextmanager
+def realm(client: Guest, server: Guest) -> Iterator[None]:
+    """Within the block the export demands Kerberos, and root has a key.
+
+    rpc.gssd stops afterwards, or every NFSv4 mount would use it.
+    """
+    def prepare_server() -> None:
+        _start_kdc(client, server)
+        _export(server, "krb5:krb5i:krb5p")
+
+    def prepare_client() -> None:
+        _configure(client, client, server)
+        client.run("""
+            modprobe rpcsec_gss_krb5
+            mkdir -p /run/rpc_pipefs
+            mount -t rpc_pipefs none /run/rpc_pipefs""")
+
+    network.side_by_side(prepare_server, prepare_client)
+    client.put(KEYTAB, server.get(KEYTAB), 0o600)
+    client.run("rpc.gssd &>/dev/null")
+    yield
+    client.run("pkill -x rpc.gssd; umount --lazy /run/rpc_pipefs")
+    _export(server, "sys")

@@ -1,0 +1,120 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Load, faults and unusual set-ups. Each block undoes what it did."""
+
+from contextlib import contextmanager
+
+import pytest
+
+from lab import Program, nfs
+from workloads import KIB
+
+CHURN = Program("churn", "vm/churn.c")
+NFSD_LISTEN = Program("nfsd_listen", "vm/nfsd_listen.c")
+
+ADD_DEVICE = "rdma link add rxe0 type rxe netdev eth0"
+
+
+def slow(*pairings):
+    """Run a test in these pairings; leave its other ones to make torture."""
+    others = {"ours-ours", "ours-stock", "stock-ours"} - set(pairings)
+    suites = pytest.mark.parametrize("suite", [
+        pytest.param("test", marks=pytest.mark.pairings(*pairings,
+                                                        "stock-stock")),
+        pytest.param("torture", marks=[pytest.mark.pairings(*others),
+                                       pytest.mark.torture])])
+    return lambda test: suites(pytest.mark.usefixtures("suite")(test))
+
+
+@contextmanager
+def churning(client, mnt, threads=4, max_length=64 * KIB):
+    """Keep verified I/O going, none of which may fail.
+
+    Yields a function that waits until every thread has moved on.
+    """
+    CHURN.install(client)
+    with client.spawn(f"churn {mnt}/churn {threads} {max_length}") as churn:
+        def keeps_moving(timeout=45):
+            churn.write(b"\n")
+            assert churn.readline(timeout) == "moving\n", churn
+
+        keeps_moving()
+        yield keeps_moving
+        churn.finish()
+
+
+def disconnect(client, new_address=None):
+    """Make the client drop its connections, by rewriting their address."""
+    client.run(f"""
+        for file in /sys/kernel/sunrpc/xprt-switches/*/xprt-*-rdma/dstaddr; do
+            echo {new_address or "$(<$file)"} >$file
+        done""")
+
+
+@contextmanager
+def server_stopped(server):
+    nfs.stop_server(server)
+    yield
+    nfs.start_server(server)
+
+
+@contextmanager
+def server_stalled(server):
+    """NFSv3 calls that carry no data arrive, but are not answered.
+
+    nfsd must ask mountd about them, and defers them after five seconds.
+    """
+    server.run("pkill -STOP -x rpc.mountd; exportfs -f")
+    yield
+    server.run("pkill -CONT -x rpc.mountd")
+
+
+@contextmanager
+def listening_on(server, *addresses):
+    """Restart nfsd with RDMA listeners on these addresses and no others."""
+    NFSD_LISTEN.install(server)
+    with server_stopped(server):
+        server.run(f"""
+            [[ $(genl ctrl get name nfsd) =~ ID:\\ (0x[0-9a-f]+) ]]
+            nfsd_listen ${{BASH_REMATCH[1]}} {nfs.PORT} {" ".join(addresses)}
+            echo 8 >/proc/fs/nfsd/threads
+            echo Y >/proc/fs/nfsd/v4_end_grace
+            echo Y >/proc/fs/lockd/nlm_end_grace""")
+        yield
+        nfs.stop_server(server)
+
+
+@contextmanager
+def device_removed(guest):
+    guest.run("rdma link delete rxe0", timeout=20)
+    yield
+    guest.run(ADD_DEVICE)
+
+
+@contextmanager
+def second_address(guest, address):
+    guest.run(f"ip address add {address}/32 dev eth0")
+    yield address
+    guest.run(f"ip address delete {address}/32 dev eth0")
+
+
+@contextmanager
+def mute_button(guest):
+    """Yield a block within which all that the guest sends is lost.
+
+    Enter before there is traffic: soft-RoCE's management QP does not survive
+    a qdisc being added, or a link going down, while it sends.
+    """
+    netem = "dev eth0 root netem limit 100000 loss"
+
+    @contextmanager
+    def muted():
+        guest.run(f"tc qdisc change {netem} 100%")
+        yield
+        guest.run(f"tc qdisc change {netem} 0%")
+
+    guest.run(f"tc qdisc add {netem} 0%")
+    yield muted
+    guest.run(f"""
+        rdma link delete rxe0
+        tc qdisc delete dev eth0 root
+        {ADD_DEVICE}""")

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Once installed, our modules are the ones that the kernel loads by itself."""
+
+import functools
+from contextlib import contextmanager
+
+import pytest
+
+from lab import build, cache, modules, network, nfs
+
+
+@functools.cache
+def installation(root):
+    """A tar file of what make install and depmod add to /lib/modules/*.
+
+    They run on the host's CPU: depmod takes an emulated guest minutes.
+    """
+    build.modules(root)
+    directory = cache.build_dir(root.path.name, "modules")
+    release = f"/lib/modules/{root.release}"
+    with cache.locked(directory):
+        root.run(f"""
+            make -s install KDIR={release}/build DESTDIR=/tmp \\
+                INSTALL_MOD_STRIP=1
+            cd /tmp{release}
+            ln -s {release}/kernel .
+            cp {release}/modules.{{order,builtin,builtin.modinfo}} .
+            depmod -b /tmp {root.release}
+            tar -cf /mnt/installed.tar updates modules.{{dep,alias}}.bin \\
+                modules.softdep""", directory)
+        return (directory / "installed.tar").read_bytes()
+
+
+@contextmanager
+def installed(guest):
+    guest.put("/tmp/installed.tar", installation(guest.root))
+    go = f"cd /lib/modules/{guest.root.release}"
+    guest.run(f"""{go}
+        tar -cf /tmp/before.tar modules.{{dep,alias}}.bin modules.softdep
+        tar -xf /tmp/installed.tar""")
+    yield
+    guest.run(f"{go}; rm -r updates; tar -xf /tmp/before.tar")
+
+
+@pytest.mark.pairings("ours-ours")
+def test_mount_and_nfsd_load_our_modules(pair):
+    client, server = pair.ours
+    network.side_by_side(lambda: modules.unload(client),
+                         lambda: modules.unload(server))
+    with installed(client), installed(server):
+        assert modules.loaded(server) is None
+        nfs.start_server(server)
+        assert modules.loaded(server) == "ours"
+
+        for proto in "rdma", "rdma6":
+            modules.unload(client)
+            assert modules.loaded(client) is None
+            with pair.mount(proto=proto) as mnt:
+                client.run(f"echo {proto} >>{mnt}/file")
+            assert modules.loaded(client) == "ours"
+    assert server.get(f"{nfs.EXPORT}/file") == b"rdma\nrdma6\n"

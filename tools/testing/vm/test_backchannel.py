@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-2.0
+"""NFSv4.1 callbacks travel back over the client's connection (RFC 8167)."""
+
+import time
+from contextlib import ExitStack, contextmanager
+
+import pytest
+
+from lab import nfs, tracing
+from observe import transport, wait_for_event, xids
+from scenes import disconnect, mute_button, slow
+from workloads import ours_only
+
+CALLBACKS_ARE_UP = "grep -q 'callback state: UP' /proc/fs/nfsd/clients/*/info"
+
+
+@contextmanager
+def delegated(pair, mnt, count):
+    """The client holds that many new files open, each under a delegation."""
+    names = [f"{time.monotonic_ns()}-{number}" for number in range(count)]
+    pair.server.run(f"""
+        cd {nfs.EXPORT}
+        for name in {" ".join(names)}; do echo old >$name; done""")
+    with pair.client.spawn(f"""
+            cd {mnt}
+            for name in {" ".join(names)}; do exec {{fd}}<$name; done
+            echo open; read -r _ || true""") as holder:
+        assert holder.readline() == "open\n"
+        assert pair.server.run("cat /proc/locks").count("DELEG") == count
+        yield names
+        holder.finish()
+
+
+def overwrite(server, names):
+    """Each write waits until the client has returned its delegation."""
+    return server.spawn(f"""
+        cd {nfs.EXPORT}
+        for name in {" ".join(names)}; do echo new >$name & done
+        wait""")
+
+
+@contextmanager
+def recalls_cross(pair, count):
+    """The block's callbacks go there and back over RDMA."""
+    with ExitStack() as stack:
+        recalls = stack.enter_context(
+            tracing(pair.client, "nfs4/nfs4_cb_recall", kib=64))
+        traces = [stack.enter_context(tracing(guest, "rpcrdma/*_cb_*", kib=64))
+                  for guest in pair.ours]
+        yield
+    assert len(recalls) == count
+    answered = [set(xids(trace.named("*_cb_reply"))) for trace in traces]
+    for trace, replies in zip(traces, answered):
+        assert len(replies) >= count
+        assert replies <= set(xids(trace.named("*_cb_call")))
+        assert replies == answered[0]
+
+
+def recall(pair, mnt, names):
+    with recalls_cross(pair, len(names)):
+        overwrite(pair.server, names).finish(timeout=20)
+    assert pair.client.run(f"cd {mnt}; cat {' '.join(names)}") \
+        == "new\n" * len(names)
+
+
+@pytest.mark.parametrize("version", ["4.2", ours_only("4.1")])
+def test_delegations_are_recalled_before_and_after_a_reconnect(pair, version):
+    with pair.mount(version) as mnt:
+        with delegated(pair, mnt, 8) as names:
+            recall(pair, mnt, names[:4])
+            disconnect(pair.client)
+            pair.client.run(f"stat -f {mnt}")
+            pair.server.wait_until(CALLBACKS_ARE_UP)
+            recall(pair, mnt, names[4:])
+        assert transport(pair.client)["connect_count"] == 2
+
+
+@slow("ours-ours")
+def test_the_backchannel_returns_after_a_disconnect_during_a_recall(pair):
+    """nfsd itself gives up on the recall that was cut off."""
+    client, server = pair.client, pair.server
+    with mute_button(server) as muted, pair.mount() as mnt, \
+            delegated(pair, mnt, 2) as (first, second):
+        with muted(), tracing(server, "rpcrdma/svcrdma_post_send", kib=64), \
+                overwrite(server, [first]):
+            wait_for_event(server, "svcrdma_post_send")
+            disconnect(client)
+            server.wait_until(f"! {CALLBACKS_ARE_UP}")
+        client.run(f"stat -f {mnt}")
+        server.wait_until(CALLBACKS_ARE_UP)
+        recall(pair, mnt, [second])
+
+
+@pytest.mark.torture
+def test_a_recall_arrives_after_more_than_the_idle_timeout(pair):
+    with pair.mount() as mnt, delegated(pair, mnt, 1) as names:
+        time.sleep(320)
+        recall(pair, mnt, names)
+        assert transport(pair.client)["connect_count"] == 1

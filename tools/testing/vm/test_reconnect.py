@@ -1,0 +1,305 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Mounts outlive their connections, and callers can give up on a server."""
+
+import re
+import time
+from collections import Counter
+from contextlib import ExitStack, contextmanager
+from itertools import pairwise
+
+import pytest
+
+from lab import Trace, modules, nfs, tracing
+from observe import (connection, logged, transport, wait_for_event,
+                     wait_for_log, wait_for_no_connection, xids)
+from scenes import (CHURN, churning, device_removed, disconnect, listening_on,
+                    mute_button, second_address, server_stalled,
+                    server_stopped, slow)
+from workloads import exchange, fill_directory
+
+our_client = pytest.mark.pairings("ours-ours", "ours-stock")
+
+
+@contextmanager
+def calls_accounted_for(pair):
+    """No call is lost, or sent twice on a connection; each of those ends once.
+
+    Only our client says on which connection it sent a call.
+    """
+    if not pair.client_is_ours:
+        yield
+        return
+    with tracing(pair.client, "rpcrdma/xprtrdma_call",
+                 "rpcrdma/xprtrdma_reply",
+                 "rpcrdma/rpcrdma_disconnect") as trace:
+        yield
+    calls = trace.named("xprtrdma_call")
+    sendings = Counter((call.keys["conn"], call.keys["xid"]) for call in calls)
+    assert set(sendings.values()) == {1}
+    assert set(xids(calls)) == set(xids(trace.named("xprtrdma_reply")))
+    assert len(calls) > len(set(xids(calls))), "nothing had to be resent"
+    ends = Counter(event.keys["conn"]
+                   for event in trace.named("rpcrdma_disconnect"))
+    assert set(ends.values()) == {1}
+
+
+def test_io_survives_disconnects_and_a_server_restart(pair):
+    client, server = pair.client, pair.server
+    with calls_accounted_for(pair), pair.mount() as mnt, \
+            churning(client, mnt) as keeps_moving:
+        for _ in range(3):
+            disconnect(client)
+            keeps_moving()
+        assert transport(client)["connect_count"] == 4
+        with server_stopped(server):
+            pass
+        keeps_moving()
+
+
+@our_client
+@slow("ours-ours")
+def test_a_long_outage_is_logged_once_and_retried_often(pair):
+    client, server = pair.client, pair.server
+    with logged(client) as log, pair.mount("3") as mnt, \
+            churning(client, mnt) as keeps_moving, \
+            tracing(client, "rpcrdma/xprtrdma_connect",
+                    "rpcrdma/rpcrdma_disconnect") as trace:
+        with server_stopped(server):
+            time.sleep(13)
+        keeps_moving()
+        recovered = connection(client)
+
+    lost, *refused, connected = trace
+    assert max(b.time - a.time for a, b in pairwise(trace)) <= 5
+    assert 3 <= len(refused) <= 30
+    assert (lost.keys["by"], lost.keys["cause"]) == ("peer", "peer-closed")
+    assert refused[-1].keys["cause"] == "no-listener"
+    assert connected.number("rc") == 0
+    assert "no listener" in recovered["last_failure"]
+    peer = f"[{server.address}]:{nfs.PORT}"
+    assert log == [
+        f"xprtrdma: lost connection to {peer}: the peer disconnected",
+        f"xprtrdma: cannot connect to {peer}, stage handshake: "
+        "no listener for RDMA on that port",
+        f"xprtrdma: connection to {peer} restored"]
+
+
+def is_connected(server, local, peer):
+    return (f"src-addr {local}:{nfs.PORT} dst-addr {peer}:"
+            in server.run("rdma resource show cm_id"))
+
+
+def test_io_follows_the_server_to_a_new_address(pair):
+    client, server = pair.client, pair.server
+    with second_address(server, "192.0.2.11") as address, \
+            pair.mount("3") as mnt, churning(client, mnt) as keeps_moving:
+        disconnect(client, address)
+        keeps_moving()
+        assert is_connected(server, address, client.address)
+
+
+@our_client
+@slow("ours-ours")
+def test_io_survives_the_loss_of_the_clients_address(pair):
+    """No event tells of that, so the stock client waits for its timeout."""
+    client, server = pair.client, pair.server
+    with pair.mount("3") as mnt, churning(client, mnt) as keeps_moving:
+        with second_address(client, "192.0.2.12") as address:
+            client.run(f"ip route add {server.address} dev eth0 src {address}")
+            disconnect(client)
+            keeps_moving()
+            assert is_connected(server, server.address, address)
+        keeps_moving(timeout=25)
+        assert is_connected(server, server.address, client.address)
+
+
+@contextmanager
+def bonded(guest, address):
+    """Put rxe1 on a bond whose link address changes when it fails over."""
+    guest.run(f"""
+        ip link set eth1 mtu 9000 up
+        ip link add bond type bond mode active-backup fail_over_mac active
+        for leg in left right; do
+            ip link add $leg link eth1 type macvlan
+            ip link set $leg master bond
+        done
+        ip link set bond mtu 9000 up
+        ip address add {address}/24 dev bond
+        echo 1 >/proc/sys/net/ipv4/conf/all/arp_ignore
+        echo 1 >/proc/sys/net/ipv4/conf/bond/arp_notify
+        rdma link add rxe1 type rxe netdev bond""")
+    yield address
+    guest.run("""
+        rdma link delete rxe1
+        echo 0 >/proc/sys/net/ipv4/conf/all/arp_ignore
+        ip -batch - <<<'link delete bond
+                        link delete left
+                        link delete right
+                        link set eth1 down'""")
+
+
+@slow("ours-ours")
+def test_io_survives_a_bond_failover(pair):
+    """The server's listener is bound to the address that moves."""
+    client, server = pair.client, pair.server
+    with bonded(client, "198.51.100.2"), \
+            bonded(server, "198.51.100.1") as address, \
+            listening_on(server, address):
+        client.run(f"mkdir -p {nfs.MOUNT_POINT}; " + nfs.mount_command(
+            server).replace(server.address, address))
+        with churning(client, nfs.MOUNT_POINT) as keeps_moving:
+            for guest in pair.ours:
+                with tracing(guest, "rpcrdma/rpcrdma_disconnect") as ends:
+                    guest.run("ip link set bond type bond active_slave right")
+                    keeps_moving()
+                assert [end.keys["cause"] for end in ends] == [
+                    "address-changed"]
+        nfs.unmount_all(client)
+
+
+def test_io_survives_the_removal_of_a_device(pair):
+    with calls_accounted_for(pair), pair.mount() as mnt, \
+            churning(pair.client, mnt) as keeps_moving:
+        for guest in pair.ours:
+            with tracing(guest, "rpcrdma/rpcrdma_disconnect") as ends, \
+                    device_removed(guest):
+                time.sleep(0.5)
+            keeps_moving()
+            assert "device-removed" in [end.keys["cause"] for end in ends]
+
+
+@pytest.mark.pairings("ours-ours")
+def test_a_device_can_go_while_connecting_and_after_a_killed_mount(pair):
+    client, server = pair.client, pair.server
+    mount = (f"mkdir -p {nfs.MOUNT_POINT}; "
+             + nfs.mount_command(server, options="retry=0"))
+    connecting = "[[ $(rdma resource show cm_id) = *'state CONNECT'* ]]"
+    with device_removed(server):
+        with logged(client) as log, client.spawn(mount) as mounting:
+            client.wait_until(connecting)
+            with device_removed(client):
+                assert mounting.wait(timeout=5) != 0
+        with client.spawn(mount):
+            client.wait_until(connecting)
+        with device_removed(client):
+            modules.wait_until_unused(client)
+    assert "stage handshake: device rxe0 was removed" in log[0]
+    with pair.mount() as mnt:
+        exchange(pair, mnt, [70001], "direct")
+
+
+@slow("ours-ours")
+def test_a_soft_mount_times_out_and_works_again(pair):
+    """The READ has lent memory when it times out and its connection goes."""
+    client, server = pair.client, pair.server
+    server.run(f"head -c 70001 /dev/urandom >{nfs.EXPORT}/file")
+    with pair.mount("3", "soft,timeo=10,retrans=1,actimeo=600") as mnt, \
+            client.spawn(f"""
+                exec 3<{mnt}/file; echo open; read -r _ || true
+                dd bs=70001 count=1 iflag=direct <&3""") as reader:
+        assert reader.readline() == "open\n"
+        with tracing(client, "rpcrdma/xprtrdma_mr_map",
+                     "rpcrdma/xprtrdma_mr_unmap") as trace, \
+                server_stalled(server):
+            reader.close_stdin()
+            assert reader.wait(timeout=20) != 0
+        assert b"Input/output error" in reader.stderr
+        # A soft mount would also give up on a slow reconnect.
+        client.wait_until(f"stat -f {mnt}")
+        exchange(pair, mnt, [70001], "direct")
+    if pair.client_is_ours:
+        assert trace.named("*_map")
+        assert mr_ids(trace.named("*_map")) == mr_ids(trace.named("*_unmap"))
+
+
+def mr_ids(events):
+    return Counter(event.keys["mr.id"] for event in events)
+
+
+def test_a_signal_fences_memory_before_the_caller_goes_on(pair):
+    """The late reply finds its chunk gone, which breaks the connection."""
+    client, server = pair.client, pair.server
+    names = fill_directory(server, 60)
+    with pair.mount("3", "nocto,actimeo=600") as mnt, ExitStack() as stall:
+        client.run(f"[ -r {mnt}/many ]")
+        with tracing(server, "rpcrdma/svcrdma_decode_rqst", kib=64), \
+                tracing(client, "rpcrdma/xprtrdma_mr*",
+                        "nfs/nfs_readdir_cache_fill_done") as trace:
+            stall.enter_context(server_stalled(server))
+            with client.spawn(f"exec ls -f {mnt}/many") as ls:
+                wait_for_event(server, "svcrdma_decode_rqst")
+                ls.kill()
+                ls.wait(timeout=3)
+        with tracing(server, "rpcrdma/svcrdma_wc_recv_flush"):
+            stall.close()
+            wait_for_event(server, "svcrdma_wc_recv_flush", timeout=10)
+        listed = client.run(f"cd {mnt}/many; echo *")
+        assert transport(client)["connect_count"] == 2
+    assert sorted(listed.split()) == sorted(names)
+    returned, = trace.named("nfs_readdir_cache_fill_done")
+    before = Trace(trace[:trace.index(returned)])
+    assert before.named("xprtrdma_mrs_zap")
+    assert mr_ids(before.named("*_mr_map")) == mr_ids(
+        before.named("*_mr_unmap")) != {}
+
+
+@our_client
+@slow("ours-stock")
+def test_a_server_that_falls_silent_is_noticed(pair):
+    """It has acknowledged the call, so the client has nothing to resend."""
+    client, server = pair.client, pair.server
+    with mute_button(server) as muted, logged(client) as log, \
+            pair.mount("3") as mnt, \
+            tracing(client, "rpcrdma/xprtrdma_probe",
+                    "rpcrdma/rpcrdma_disconnect") as trace:
+        with server_stalled(server):
+            statfs = client.spawn(f"stat -f {mnt}")
+            wait_for_event(client, "xprtrdma_probe")
+            time.sleep(1)
+            assert connection(client)["in_flight"] == 1
+            assert transport(client)["connect_count"] == 1
+            with muted():
+                wait_for_log(client, "lost connection", timeout=18)
+        statfs.finish(timeout=30)
+    lost, = trace.named("rpcrdma_disconnect")
+    assert (lost.keys["cause"], lost.keys["in_flight"]) == ("no-answer", "1")
+    assert re.match(r"xprtrdma: lost connection to \S+: no answer", log[0])
+    assert log[-1].endswith(" restored")
+
+
+@our_client
+@pytest.mark.torture
+def test_a_server_is_reset_while_calls_hold_every_credit(pair):
+    client, server = pair.client, pair.server
+    transport_name = modules.loaded(server)
+    with logged(client), pair.mount("3") as mnt:
+        credits = connection(client)["credits"]
+        server.run("pkill -STOP -x rpc.mountd; exportfs -f")
+        callers = client.spawn(
+            f"seq {credits + 4} | xargs -P 0 -I . stat -f {mnt}")
+        client.wait_until("grep -q '^credit_stalls: [1-9]' "
+                          "/sys/kernel/debug/rpcrdma/connections", timeout=60)
+        server.kill()
+        wait_for_log(client, "lost connection", timeout=18)
+        server.reset()
+        modules.load(server, transport_name)
+        nfs.start_server(server)
+        callers.finish()
+
+
+@pytest.mark.torture
+def test_many_restarts_while_writers_are_killed(pair):
+    client, server = pair.client, pair.server
+    CHURN.install(client)
+    with pair.mount("3") as mnt, churning(client, mnt) as keeps_moving:
+        for _ in range(20):
+            with client.spawn(f"exec churn {mnt}/victim 4 300000") as victim:
+                victim.write(b"\n")
+                assert victim.readline() == "moving\n"
+                with server_stopped(server):
+                    victim.kill()
+                victim.wait()
+            keeps_moving()
+    wait_for_no_connection(client, server)
+    for guest in client, server:
+        guest.wait_until("[[ $(rdma resource show) = *'pd 1 cq 1 qp 1 '* ]]")
