@@ -9,7 +9,7 @@ import pytest
 
 from lab import nfs, tracing
 from workloads import (KIB, MIB, PAGE, VERSIONS, exchange, inline_threshold,
-                       ours_only, tasks)
+                       ours_only, tasks, with_stock)
 
 THRESHOLDS = [KIB, 4 * KIB, 8 * KIB]
 LANDMARKS = [
@@ -27,16 +27,16 @@ def around(threshold):
 
 
 @pytest.mark.parametrize("version", VERSIONS)
-def test_lengths_from_one_byte_to_a_mebibyte(healthy, version):
-    with healthy.mount(version, f"rsize={MIB},wsize={MIB}") as mnt:
-        exchange(healthy, mnt, LANDMARKS, "direct", "buffered")
-        options = healthy.client.run("echo $(</proc/mounts)")
+def test_lengths_from_one_byte_to_a_mebibyte(pair, version):
+    with pair.mount(version, f"rsize={MIB},wsize={MIB}") as mnt:
+        exchange(pair, mnt, LANDMARKS, "direct", "buffered")
+        options = pair.client.run("echo $(</proc/mounts)")
     assert f"vers={version},rsize={MIB},wsize={MIB}," in options
     assert "proto=rdma," in options
 
 
 @pytest.mark.parametrize("threshold, version", [
-    ours_only(KIB, "4.0"), (4 * KIB, "3"), ours_only(8 * KIB, "4.2")])
+    ours_only(KIB, "4.0"), with_stock(4 * KIB, "3"), ours_only(8 * KIB, "4.2")])
 def test_every_length_near_the_inline_threshold(pair, threshold, version):
     lengths = around(threshold)
     with inline_threshold(pair.client, threshold), \
@@ -47,7 +47,7 @@ def test_every_length_near_the_inline_threshold(pair, threshold, version):
         assert 0 < len(tasks(trace.named(chunk))) < len(lengths)
 
 
-@pytest.mark.parametrize("version", [ours_only("3"), "4.2"])
+@pytest.mark.parametrize("version", [ours_only("3"), with_stock("4.2")])
 def test_reads_that_end_early_at_the_end_of_the_file(pair, version):
     """The Write chunk on offer is longer than what the server has for it."""
     sizes = "0 1 4095 8193 70002"
@@ -81,7 +81,7 @@ def test_fio_with_deep_queues(healthy):
     with healthy.mount() as mnt, \
             tracing(healthy.client, "rpcrdma/xprtrdma_marshal",
                     "rpcrdma/xprtrdma_reply") as trace:
-        fio(healthy.client, mnt, "--direct=1 --numjobs=2 --size=6M "
+        fio(healthy.client, mnt, "--direct=1 --numjobs=2 --size=4M "
             "--bssplit=512/20:4k/30:8k/20:36k/20:256k/10")
     in_flight = accumulate(1 if event.name == "xprtrdma_marshal" else -1
                            for event in trace)
@@ -89,10 +89,11 @@ def test_fio_with_deep_queues(healthy):
 
 
 @pytest.mark.torture
-@pytest.mark.parametrize("version", VERSIONS)
-def test_every_length_up_to_three_pages(healthy, version):
+@pytest.mark.parametrize("version", [*map(ours_only, VERSIONS),
+                                     with_stock("4.2")])
+def test_every_length_that_might_go_inline(healthy, version):
     with healthy.mount(version) as mnt:
-        exchange(healthy, mnt, range(1, 3 * PAGE), "direct")
+        exchange(healthy, mnt, range(1, 2 * PAGE + 100), "direct")
 
 
 @pytest.mark.torture

@@ -4,11 +4,12 @@
 import pytest
 
 from lab import nfs, tracing
-from workloads import KIB, fill_directory, inline_threshold, ours_only, tasks
+from workloads import (KIB, fill_directory, inline_threshold, ours_only, tasks,
+                       with_stock)
 
 
 @pytest.mark.parametrize("version, count", [
-    ("3", 1000), ours_only("4.2", 1000),
+    with_stock("3", 1000), ours_only("4.2", 1000),
     *(pytest.param(version, 20000, marks=pytest.mark.torture)
       for version in ("3", "4.2"))])
 def test_large_directory(pair, version, count):
@@ -20,7 +21,7 @@ def test_large_directory(pair, version, count):
     assert trace
 
 
-@pytest.mark.parametrize("version", [ours_only("3"), "4.2"])
+@pytest.mark.parametrize("version", [ours_only("3"), with_stock("4.2")])
 def test_long_symbolic_links(pair, version):
     """In NFSv4, more of the call follows the link's Read chunk."""
     text = "".join(f"{number}/" for number in range(2000))

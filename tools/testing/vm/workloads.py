@@ -17,8 +17,14 @@ SKEWS = [0, 1, 2048, 4095, 7, 0, 3, 4092, 512]
 
 
 def ours_only(*values):
-    """Parameters that are not worth the time of a run against stock."""
+    """Parameters for when both ends are ours."""
     return pytest.param(*values, marks=pytest.mark.pairings("ours-ours"))
+
+
+def with_stock(*values):
+    """Parameters for when an end is stock, which still tries each of ours."""
+    return pytest.param(*values, marks=pytest.mark.pairings(
+        "ours-stock", "stock-ours", "stock-stock"))
 
 
 def extents(lengths):

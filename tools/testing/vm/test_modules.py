@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Loading and unloading."""
+
+import re
+
+import pytest
+
+from lab import host, modules, nfs
+from lab.trace import TRACEFS
+from workloads import every_shape
+
+
+def readme_block(marker):
+    """The shell lines that follow <!-- marker --> in the README."""
+    readme = (host.CHECKOUT / "README.md").read_text()
+    block, = re.findall(rf"<!-- {marker} -->\s*```sh\n(.*?)```", readme, re.S)
+    return f"cd {modules.CHECKOUT_IN_GUEST}\n{block}"
+
+
+def rdma_objects(guest):
+    """How many of each kind exist, as "pd 1 cq 1 qp 1 cm_id 0 mr 0"."""
+    return guest.run("rdma resource show")
+
+
+@pytest.mark.pairings("ours-ours")
+def test_unloading_after_use_leaves_nothing_behind(pair):
+    every_shape(pair)
+    for guest in pair.ours:
+        modules.unload(guest)
+        assert modules.loaded(guest) is None
+        # The RDMA core keeps one PD, CQ and QP for management datagrams.
+        assert "pd 1 cq 1 qp 1 cm_id 0 mr 0" in rdma_objects(guest)
+        guest.run(f"""
+            [ ! -e {TRACEFS}/events/rpcrdma ]
+            [ ! -e /proc/sys/sunrpc/rdma_max_inline_read ]
+            [ ! -e /proc/sys/sunrpc/svc_rdma ]""")
+
+
+@pytest.mark.pairings("ours-stock")
+def test_the_readme_replaces_the_stock_module(pair):
+    server = pair.server
+    nfs.stop_server(server)
+    modules.wait_until_unused(server)
+    modules.copy_ours(server)
+    assert modules.loaded(server) == "stock"
+
+    server.run(readme_block("load"))
+    assert modules.loaded(server) == "ours"
+    nfs.start_server(server)
+    with pair.mount() as mnt:
+        pair.client.run(f"echo hello >{mnt}/file")
+    assert server.get(f"{nfs.EXPORT}/file") == b"hello\n"
+
+    nfs.stop_server(server)
+    modules.wait_until_unused(server)
+    server.run(readme_block("unload"))
+    assert modules.loaded(server) in (None, "stock")
