@@ -119,6 +119,8 @@ struct rpcrdma_send {
  * @backlogged: @waiting is not empty; may be read without the lock
  * @room: free entries
  * @unsignaled: requests submitted since the last signalled one
+ * @due: completions that have been asked for and have not come
+ * @stuck: time for which some were due and none came
  */
 struct rpcrdma_send_queue {
 	spinlock_t lock;	/* see above */
@@ -127,6 +129,8 @@ struct rpcrdma_send_queue {
 	bool backlogged;
 	u32 room;
 	u32 unsignaled;
+	u32 due;
+	unsigned long stuck;
 };
 
 /**

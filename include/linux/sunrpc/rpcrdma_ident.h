@@ -5,7 +5,9 @@
 #ifndef _LINUX_SUNRPC_RPCRDMA_IDENT_H
 #define _LINUX_SUNRPC_RPCRDMA_IDENT_H
 
+#include <linux/dma-direction.h>
 #include <linux/inet.h>
+#include <linux/sunrpc/rpcrdma_wire.h>
 #include <linux/types.h>
 
 struct rpcrdma_address {
@@ -29,6 +31,14 @@ struct rpcrdma_tag {
 	u32 client_id;
 	u32 xid;
 	u32 conn;
+};
+
+/* A client's MR: its number, and the mapping of @nents pages that it exposes. */
+struct rpcrdma_region {
+	u32 id;
+	int nents;
+	enum dma_data_direction direction;
+	struct rpcrdma_segment segment;
 };
 
 /* A connection only moves down this list. A server's starts at SETUP. */

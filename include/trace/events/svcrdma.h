@@ -14,6 +14,28 @@
 #include <rdma/rdma_cm.h>
 #include <trace/misc/rpcrdma_classes.h>
 
+/* A request that was flushed or that failed. */
+DECLARE_EVENT_CLASS(svcrdma_status_class,
+	TP_PROTO(const struct rpcrdma_ident *ident, int cid, u32 status, u32 vendor_err),
+	TP_ARGS(ident, cid, status, vendor_err),
+	TP_STRUCT__entry(
+		RPCRDMA_CID_FIELDS
+		RPCRDMA_STATUS_FIELDS
+	),
+	TP_fast_assign(
+		RPCRDMA_CID_ASSIGN();
+		RPCRDMA_STATUS_ASSIGN();
+	),
+	TP_printk(RPCRDMA_CID_FORMAT RPCRDMA_STATUS_FORMAT RPCRDMA_CONN_FORMAT,
+		  RPCRDMA_CID_ARGS, RPCRDMA_STATUS_ARGS, __entry->conn)
+);
+
+#define DEFINE_SVCRDMA_STATUS_EVENT(name)					\
+DEFINE_EVENT(svcrdma_status_class, name,					\
+	TP_PROTO(const struct rpcrdma_ident *ident, int cid, u32 status,	\
+		 u32 vendor_err),						\
+	TP_ARGS(ident, cid, status, vendor_err))
+
 /*
  * Connections
  */
@@ -77,8 +99,8 @@ DEFINE_RPCRDMA_MESSAGE_EVENT(svcrdma_cb_reply);
  */
 
 DEFINE_RPCRDMA_CID_EVENT(svcrdma_post_recv);
-DEFINE_RPCRDMA_STATUS_EVENT(svcrdma_wc_recv_flush);
-DEFINE_RPCRDMA_STATUS_EVENT(svcrdma_wc_recv_err);
+DEFINE_SVCRDMA_STATUS_EVENT(svcrdma_wc_recv_flush);
+DEFINE_SVCRDMA_STATUS_EVENT(svcrdma_wc_recv_err);
 
 TRACE_EVENT(svcrdma_wc_recv,
 	TP_PROTO(const struct rpcrdma_ident *ident, int cid, u32 received, u32 xid),
@@ -294,8 +316,8 @@ TRACE_EVENT(svcrdma_wc_read,
 		  __entry->conn)
 );
 
-DEFINE_RPCRDMA_STATUS_EVENT(svcrdma_wc_read_flush);
-DEFINE_RPCRDMA_STATUS_EVENT(svcrdma_wc_read_err);
+DEFINE_SVCRDMA_STATUS_EVENT(svcrdma_wc_read_flush);
+DEFINE_SVCRDMA_STATUS_EVENT(svcrdma_wc_read_err);
 
 DEFINE_SVCRDMA_WSEG_EVENT(svcrdma_encode_wseg);
 
@@ -342,12 +364,12 @@ TRACE_EVENT(svcrdma_post_send,
 );
 
 DEFINE_RPCRDMA_CID_EVENT(svcrdma_wc_write);
-DEFINE_RPCRDMA_STATUS_EVENT(svcrdma_wc_write_flush);
-DEFINE_RPCRDMA_STATUS_EVENT(svcrdma_wc_write_err);
+DEFINE_SVCRDMA_STATUS_EVENT(svcrdma_wc_write_flush);
+DEFINE_SVCRDMA_STATUS_EVENT(svcrdma_wc_write_err);
 
 DEFINE_RPCRDMA_CID_EVENT(svcrdma_wc_send);
-DEFINE_RPCRDMA_STATUS_EVENT(svcrdma_wc_send_flush);
-DEFINE_RPCRDMA_STATUS_EVENT(svcrdma_wc_send_err);
+DEFINE_SVCRDMA_STATUS_EVENT(svcrdma_wc_send_flush);
+DEFINE_SVCRDMA_STATUS_EVENT(svcrdma_wc_send_err);
 
 #endif /* _TRACE_SVCRDMA_H */
 

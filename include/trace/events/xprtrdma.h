@@ -84,9 +84,9 @@ TRACE_EVENT(xprtrdma_call,
 		__entry->transmission = task->tk_rqstp->rq_ntrans;
 		__entry->age = ktime_us_delta(ktime_get(), task->tk_start);
 	),
-	TP_printk(RPCRDMA_TASK_FORMAT RPCRDMA_XID_FORMAT " program=%s version=%u procedure=%s"
-		  " transmission=%u age-us=%lld " RPCRDMA_PEER_FORMAT RPCRDMA_ENDS_FORMAT
-		  RPCRDMA_CONN_FORMAT,
+	TP_printk(RPCRDMA_TASK_FORMAT RPCRDMA_XID_FORMAT
+		  " program=%s version=%u procedure=%s transmission=%u age-us=%lld "
+		  RPCRDMA_PEER_FORMAT RPCRDMA_ENDS_FORMAT RPCRDMA_CONN_FORMAT,
 		  RPCRDMA_TASK_ARGS, __entry->xid, __get_str(program), __entry->version,
 		  __get_str(procedure), __entry->transmission, __entry->age, RPCRDMA_PEER_ARGS,
 		  RPCRDMA_ENDS_ARGS, __entry->conn)
@@ -221,9 +221,8 @@ TRACE_DEFINE_ENUM(DMA_NONE);
 			 { DMA_FROM_DEVICE, "FROM_DEVICE" }, { DMA_NONE, "NONE" })
 
 DECLARE_EVENT_CLASS(xprtrdma_mr_class,
-	TP_PROTO(const struct rpcrdma_tag *tag, u32 mr_id, int nents,
-		 const struct rpcrdma_segment *segment, u32 dir),
-	TP_ARGS(tag, mr_id, nents, segment, dir),
+	TP_PROTO(const struct rpcrdma_tag *tag, const struct rpcrdma_region *region),
+	TP_ARGS(tag, region),
 	TP_STRUCT__entry(
 		RPCRDMA_TAG_FIELDS
 		RPCRDMA_SEGMENT_FIELDS
@@ -232,11 +231,13 @@ DECLARE_EVENT_CLASS(xprtrdma_mr_class,
 		__field(u32, dir)
 	),
 	TP_fast_assign(
+		const struct rpcrdma_segment *segment = &region->segment;
+
 		RPCRDMA_TAG_ASSIGN();
 		RPCRDMA_SEGMENT_ASSIGN();
-		__entry->mr_id = mr_id;
-		__entry->nents = nents;
-		__entry->dir = dir;
+		__entry->mr_id = region->id;
+		__entry->nents = region->nents;
+		__entry->dir = region->direction;
 	),
 	TP_printk(RPCRDMA_TASK_FORMAT " mr.id=%u nents=%d" RPCRDMA_SEGMENT_FORMAT " (%s)"
 		  RPCRDMA_XID_FORMAT RPCRDMA_CONN_FORMAT,
@@ -246,9 +247,9 @@ DECLARE_EVENT_CLASS(xprtrdma_mr_class,
 
 #define DEFINE_XPRTRDMA_MR_EVENT(name)						\
 DEFINE_EVENT(xprtrdma_mr_class, name,						\
-	TP_PROTO(const struct rpcrdma_tag *tag, u32 mr_id, int nents,		\
-		 const struct rpcrdma_segment *segment, u32 dir),		\
-	TP_ARGS(tag, mr_id, nents, segment, dir))
+	TP_PROTO(const struct rpcrdma_tag *tag,					\
+		 const struct rpcrdma_region *region),				\
+	TP_ARGS(tag, region))
 
 DEFINE_XPRTRDMA_MR_EVENT(xprtrdma_mr_alloc);
 DEFINE_XPRTRDMA_MR_EVENT(xprtrdma_mr_map);
@@ -298,7 +299,6 @@ DEFINE_XPRTRDMA_RPC_EVENT(xprtrdma_mrs_zap);
  */
 
 DEFINE_RPCRDMA_CID_EVENT(xprtrdma_post_recv);
-DEFINE_RPCRDMA_STATUS_EVENT(xprtrdma_wc_send);
 
 TRACE_EVENT(xprtrdma_post_send,
 	TP_PROTO(const struct rpcrdma_tag *tag, u32 cq_id, int cid, int num_sge, bool signaled),
@@ -356,8 +356,8 @@ TRACE_EVENT(xprtrdma_post_linv_err,
 		  RPCRDMA_TASK_ARGS, __entry->status, __entry->xid, __entry->conn)
 );
 
-/* A Receive is tied to its RPC by the XID in it, a local invalidation by its own. */
-DECLARE_EVENT_CLASS(xprtrdma_completion_class,
+/* A Receive is tied to its RPC by the XID in it. */
+TRACE_EVENT(xprtrdma_wc_receive,
 	TP_PROTO(const struct rpcrdma_ident *ident, int cid, u32 status, u32 vendor_err,
 		 u32 received, u32 xid),
 	TP_ARGS(ident, cid, status, vendor_err, received, xid),
@@ -379,19 +379,36 @@ DECLARE_EVENT_CLASS(xprtrdma_completion_class,
 		  __entry->conn)
 );
 
-DEFINE_EVENT(xprtrdma_completion_class, xprtrdma_wc_receive,
+DECLARE_EVENT_CLASS(xprtrdma_retired_class,
 	TP_PROTO(const struct rpcrdma_ident *ident, int cid, u32 status, u32 vendor_err,
-		 u32 received, u32 xid),
-	TP_ARGS(ident, cid, status, vendor_err, received, xid)
+		 bool signaled, u32 xid),
+	TP_ARGS(ident, cid, status, vendor_err, signaled, xid),
+	TP_STRUCT__entry(
+		RPCRDMA_CID_FIELDS
+		__field(u32, xid)
+		RPCRDMA_STATUS_FIELDS
+		__field(bool, unsignaled)
+	),
+	TP_fast_assign(
+		RPCRDMA_CID_ASSIGN();
+		RPCRDMA_STATUS_ASSIGN();
+		__entry->unsignaled = !signaled;
+		__entry->xid = xid;
+	),
+	TP_printk(RPCRDMA_CID_FORMAT RPCRDMA_STATUS_FORMAT "%s" RPCRDMA_XID_FORMAT
+		  RPCRDMA_CONN_FORMAT,
+		  RPCRDMA_CID_ARGS, RPCRDMA_STATUS_ARGS, __entry->unsignaled ? " unsignaled" : "",
+		  __entry->xid, __entry->conn)
 );
 
-DEFINE_EVENT_PRINT(xprtrdma_completion_class, xprtrdma_wc_li_done,
-	TP_PROTO(const struct rpcrdma_ident *ident, int cid, u32 status, u32 vendor_err,
-		 u32 received, u32 xid),
-	TP_ARGS(ident, cid, status, vendor_err, received, xid),
-	TP_printk(RPCRDMA_CID_FORMAT RPCRDMA_STATUS_FORMAT RPCRDMA_XID_FORMAT RPCRDMA_CONN_FORMAT,
-		  RPCRDMA_CID_ARGS, RPCRDMA_STATUS_ARGS, __entry->xid, __entry->conn)
-);
+#define DEFINE_XPRTRDMA_RETIRED_EVENT(name)					\
+DEFINE_EVENT(xprtrdma_retired_class, name,					\
+	TP_PROTO(const struct rpcrdma_ident *ident, int cid, u32 status,	\
+		 u32 vendor_err, bool signaled, u32 xid),			\
+	TP_ARGS(ident, cid, status, vendor_err, signaled, xid))
+
+DEFINE_XPRTRDMA_RETIRED_EVENT(xprtrdma_wc_send);
+DEFINE_XPRTRDMA_RETIRED_EVENT(xprtrdma_wc_li_done);
 
 /*
  * Replies

@@ -30,31 +30,6 @@ DEFINE_EVENT(rpcrdma_cid_class, name,						\
 	TP_PROTO(const struct rpcrdma_ident *ident, int cid, bool unsignaled),	\
 	TP_ARGS(ident, cid, unsignaled))
 
-DECLARE_EVENT_CLASS(rpcrdma_status_class,
-	TP_PROTO(const struct rpcrdma_ident *ident, int cid, u32 status, u32 vendor_err,
-		 bool unsignaled),
-	TP_ARGS(ident, cid, status, vendor_err, unsignaled),
-	TP_STRUCT__entry(
-		RPCRDMA_CID_FIELDS
-		RPCRDMA_STATUS_FIELDS
-		__field(bool, unsignaled)
-	),
-	TP_fast_assign(
-		RPCRDMA_CID_ASSIGN();
-		RPCRDMA_STATUS_ASSIGN();
-		__entry->unsignaled = unsignaled;
-	),
-	TP_printk(RPCRDMA_CID_FORMAT RPCRDMA_STATUS_FORMAT "%s" RPCRDMA_CONN_FORMAT,
-		  RPCRDMA_CID_ARGS, RPCRDMA_STATUS_ARGS,
-		  __entry->unsignaled ? " unsignaled" : "", __entry->conn)
-);
-
-#define DEFINE_RPCRDMA_STATUS_EVENT(name)					\
-DEFINE_EVENT(rpcrdma_status_class, name,					\
-	TP_PROTO(const struct rpcrdma_ident *ident, int cid, u32 status,	\
-		 u32 vendor_err, bool unsignaled),				\
-	TP_ARGS(ident, cid, status, vendor_err, unsignaled))
-
 /* @cid is the Receive that brought the message, or the Send that takes it. */
 DECLARE_EVENT_CLASS(rpcrdma_message_class,
 	TP_PROTO(const struct rpcrdma_ident *ident, int cid, u32 xid),

@@ -11,7 +11,7 @@
 /* A neighbour that is there answers within this. */
 #define RESOLVE_TIMEOUT_MS	4000
 
-/* The most that the 3-bit fields hold. For RNR retries it means "for ever". */
+/* The most that the fields hold. It can mean "for ever": see rpcrdma_sq_tick(). */
 #define MAX_RETRIES		7
 
 static void fail_unresolved(struct rpcrdma_conn *conn, int err)

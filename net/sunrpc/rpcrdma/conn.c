@@ -150,6 +150,7 @@ static void conn_tick(struct work_struct *work)
 		return;
 	if (conn->ops->tick)
 		conn->ops->tick(conn);
+	rpcrdma_sq_tick(conn);
 	rpcrdma_pool_trim(&conn->sends.pool);
 	rpcrdma_pool_trim(&conn->recvs.pool);
 	schedule_tick(conn);

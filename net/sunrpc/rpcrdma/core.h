@@ -24,6 +24,7 @@ void rpcrdma_buffers_init(struct rpcrdma_buffers *buffers,
 
 /* send_queue.c */
 void rpcrdma_sq_init(struct rpcrdma_send_queue *sq);
+void rpcrdma_sq_tick(struct rpcrdma_conn *conn);
 void rpcrdma_sq_retire_all(struct rpcrdma_conn *conn);
 
 /* report.c */

@@ -15,6 +15,9 @@
 
 #include "core.h"
 
+/* A peer can have a device retry for ever, and so pin all that a chain holds. */
+#define COMPLETION_TIMEOUT	(30 * HZ)
+
 void rpcrdma_sq_init(struct rpcrdma_send_queue *sq)
 {
 	spin_lock_init(&sq->lock);
@@ -66,6 +69,7 @@ static int post_piece(struct rpcrdma_conn *conn, struct rpcrdma_op *op)
 		op->posting(op);
 	err = ib_post_send(conn->qp, piece, NULL);
 	conn->sq.room -= op->posted;
+	conn->sq.due += op->signaled;
 	if (unlikely(err)) {
 		/* Some of it may be posted: it waits for the drain like the rest. */
 		op->status = IB_WC_GENERAL_ERR;
@@ -153,6 +157,8 @@ static void last_done(struct ib_cq *cq, struct ib_wc *wc)
 	}
 
 	spin_lock(&conn->sq.lock);
+	conn->sq.due--;
+	conn->sq.stuck = 0;
 	if (likely(op->status == IB_WC_SUCCESS))
 		collect(&conn->sq, op, &done);
 	if (rpcrdma_sq_backlogged(conn)) {
@@ -233,6 +239,20 @@ int rpcrdma_op_submit(struct rpcrdma_conn *conn, struct rpcrdma_op *op,
 	return err;
 }
 EXPORT_SYMBOL_NS_GPL(rpcrdma_op_submit, RPCRDMA);
+
+void rpcrdma_sq_tick(struct rpcrdma_conn *conn)
+{
+	struct rpcrdma_send_queue *sq = &conn->sq;
+
+	spin_lock(&sq->lock);
+	if (sq->due)
+		sq->stuck += RPCRDMA_TICK;
+	if (sq->stuck > COMPLETION_TIMEOUT)
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_ANSWER,
+				  "no answer: nothing that we sent has completed for %d s",
+				  COMPLETION_TIMEOUT / HZ);
+	spin_unlock(&sq->lock);
+}
 
 /* After the drain. A posted chain that saw no error was carried out. */
 void rpcrdma_sq_retire_all(struct rpcrdma_conn *conn)

@@ -98,10 +98,12 @@ static void reads_retired(struct rpcrdma_op *op)
 	if (likely(op->status == IB_WC_SUCCESS)) {
 		trace_svcrdma_wc_read(&core->ident, op->cid, op->xid, pull->reads.bytes,
 				      pull->posted);
+	} else if (op->status == IB_WC_WR_FLUSH_ERR) {
+		trace_svcrdma_wc_read_flush(&core->ident, op->cid, op->status, op->vendor_err);
 	} else {
-		svcrdma_trace_failed(read, &core->ident, op->cid, op->status, op->vendor_err);
-		pull->all_posted = false;
+		trace_svcrdma_wc_read_err(&core->ident, op->cid, op->status, op->vendor_err);
 	}
+	pull->all_posted &= op->status == IB_WC_SUCCESS;
 	svcrdma_transfer_release(&pull->reads, core);
 	end_round(pull, false);
 }
@@ -183,10 +185,11 @@ static void fill_gaps(struct svcrdma_pull *pull)
 	svcrdma_walk_call(header, call_inline_length(pull->call), copy_inline, pull);
 	for (u32 i = 0; i < header->read_count; i++) {
 		const struct rpcrdma_chunk *item = &header->reads[i];
+		u32 end = item->position + item->length;
 
 		if (item->position)
-			rpcrdma_cursor_write(rpcrdma_cursor(&pull->buf, item->position + item->length,
-							    xdr_pad_size(item->length)), zeroes);
+			rpcrdma_cursor_write(rpcrdma_cursor(&pull->buf, end, xdr_pad_size(end)),
+					     zeroes);
 	}
 }
 

@@ -66,7 +66,10 @@ void svcrdma_received(struct rpcrdma_recv *recv, const struct ib_wc *wc)
 	u32 xid = recv->length >= XDR_UNIT ? be32_to_cpup(recv->buffer.data) : 0;
 
 	if (unlikely(wc->status != IB_WC_SUCCESS)) {
-		svcrdma_trace_failed(recv, ident, recv->cid, wc->status, wc->vendor_err);
+		if (wc->status == IB_WC_WR_FLUSH_ERR)
+			trace_svcrdma_wc_recv_flush(ident, recv->cid, wc->status, wc->vendor_err);
+		else
+			trace_svcrdma_wc_recv_err(ident, recv->cid, wc->status, wc->vendor_err);
 		rpcrdma_buffer_put(&recv->buffer);
 		return;
 	}

@@ -154,7 +154,8 @@ static void trace_reply(const struct svcrdma_call *call, const struct rpcrdma_op
 			trace_chunk(ident, op, &header->reply);
 	}
 	if (!call->reply.in_reply_chunk)
-		trace_svcrdma_send_pullup(ident, op->cid, op->xid, size, call->reply.reduced_length);
+		trace_svcrdma_send_pullup(ident, op->cid, op->xid, size,
+					  call->reply.reduced_length);
 }
 
 /* Return: the length of the message, or an errno, with the connection failed. */

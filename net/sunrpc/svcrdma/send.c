@@ -35,23 +35,33 @@ static void send_posting(struct rpcrdma_op *op)
 				send->core.wr.ex.invalidate_rkey);
 }
 
+static void trace_writes(const struct rpcrdma_ident *ident, const struct rpcrdma_op *op)
+{
+	if (likely(!op->failed_early))
+		trace_svcrdma_wc_write(ident, op->cid, true);
+	else if (op->status == IB_WC_WR_FLUSH_ERR)
+		trace_svcrdma_wc_write_flush(ident, op->cid, op->status, op->vendor_err);
+	else
+		trace_svcrdma_wc_write_err(ident, op->cid, op->status, op->vendor_err);
+}
+
+static void trace_send(const struct rpcrdma_ident *ident, const struct rpcrdma_op *op)
+{
+	if (likely(op->status == IB_WC_SUCCESS))
+		trace_svcrdma_wc_send(ident, op->cid, !op->signaled);
+	else if (op->failed_early || op->status == IB_WC_WR_FLUSH_ERR)
+		trace_svcrdma_wc_send_flush(ident, op->cid, IB_WC_WR_FLUSH_ERR, 0);
+	else
+		trace_svcrdma_wc_send_err(ident, op->cid, op->status, op->vendor_err);
+}
+
 static void send_retired(struct rpcrdma_op *op)
 {
 	struct svcrdma_send *send = op_to_send(op);
-	const struct rpcrdma_ident *ident = &send_conn(send)->ident;
-	enum ib_wc_status status = op->status;
 
-	if (unlikely(op->failed_early)) {
-		svcrdma_trace_failed(write, ident, op->cid, status, op->vendor_err);
-		status = IB_WC_WR_FLUSH_ERR;
-	} else if (send->writes.bytes) {
-		trace_svcrdma_wc_write(ident, op->cid, true);
-	}
-
-	if (likely(status == IB_WC_SUCCESS))
-		trace_svcrdma_wc_send(ident, op->cid, !op->signaled);
-	else
-		svcrdma_trace_failed(send, ident, op->cid, status, op->vendor_err);
+	if (send->writes.bytes)
+		trace_writes(&send_conn(send)->ident, op);
+	trace_send(&send_conn(send)->ident, op);
 	svcrdma_send_put(send);
 }
 

@@ -114,12 +114,6 @@ static inline u32 call_inline_length(const struct svcrdma_call *call)
 	return call->recv.length - call->header_size;
 }
 
-/* Traces a failed completion as svcrdma_wc_KIND_flush or svcrdma_wc_KIND_err. */
-#define svcrdma_trace_failed(kind, ident, cid, status, vendor_err)			\
-	((status) == IB_WC_WR_FLUSH_ERR ?						\
-	 trace_svcrdma_wc_##kind##_flush(ident, cid, status, vendor_err, false) :	\
-	 trace_svcrdma_wc_##kind##_err(ident, cid, status, vendor_err, false))
-
 /* settings.c */
 enum svcrdma_counter {
 	SVCRDMA_READS,

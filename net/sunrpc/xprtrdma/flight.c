@@ -101,19 +101,22 @@ void xprtrdma_flight_launch(struct xprtrdma_flight *flight, struct xprtrdma_call
 }
 
 /*
- * Return: the flight that awaits a reply with this XID, if any. A server that
- * guesses the XID of a call that is not posted yet must not get to end it, as
- * its MRs hold the work requests.
+ * A server that guesses the XID of a call that is not posted yet must not get to
+ * end it, as its MRs hold the work requests.
  */
+static bool awaits_reply(const struct xprtrdma_flight *flight)
+{
+	/* Pairs with send_posting(). */
+	return !flight->reply && !smp_load_acquire(&flight->unposted);
+}
+
 struct xprtrdma_flight *xprtrdma_flight_find(struct xprtrdma_conn *conn, u32 xid)
 {
 	struct xprtrdma_flight *flight;
 
 	spin_lock(&conn->owner->lock);
 	hash_for_each_possible(conn->flights, flight, link, xid)
-		/* Pairs with send_posting(). */
-		if (flight->tag.xid == xid && !flight->reply &&
-		    !smp_load_acquire(&flight->unposted))
+		if (flight->tag.xid == xid && awaits_reply(flight))
 			break;
 	spin_unlock(&conn->owner->lock);
 	return flight;
@@ -214,7 +217,7 @@ static void invalidation_retired(struct rpcrdma_op *op)
 	struct xprtrdma_flight *flight = container_of(op, struct xprtrdma_flight, invalidation);
 
 	trace_xprtrdma_wc_li_done(&flight->conn->core.ident, op->cid, op->status,
-				  op->vendor_err, 0, op->xid);
+				  op->vendor_err, true, op->xid);
 	/* After an error the MRs are left to xprtrdma_flights_end(). */
 	if (op->status != IB_WC_SUCCESS)
 		return;

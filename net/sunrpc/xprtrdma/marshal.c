@@ -14,23 +14,23 @@
 enum chunk_kind { READ_CHUNK, WRITE_CHUNK, WRITE_PAD, REPLY_CHUNK };
 
 static void trace_segment(const struct xprtrdma_flight *flight, enum chunk_kind kind,
-			  const struct xprtrdma_mr *mr, u32 position, u32 bytes_left)
+			  const struct rpcrdma_region *region, u32 position, u32 bytes_left)
 {
-	int nsegs = mr->nents + DIV_ROUND_UP(bytes_left, PAGE_SIZE);
+	int nsegs = region->nents + DIV_ROUND_UP(bytes_left, PAGE_SIZE);
 	const struct rpcrdma_tag *tag = &flight->tag;
 
 	switch (kind) {
 	case READ_CHUNK:
-		trace_xprtrdma_chunk_read(tag, position, &mr->segment, mr->nents, nsegs);
+		trace_xprtrdma_chunk_read(tag, position, &region->segment, region->nents, nsegs);
 		break;
 	case WRITE_CHUNK:
-		trace_xprtrdma_chunk_write(tag, &mr->segment, mr->nents, nsegs);
+		trace_xprtrdma_chunk_write(tag, &region->segment, region->nents, nsegs);
 		break;
 	case WRITE_PAD:
-		trace_xprtrdma_chunk_wp(tag, &mr->segment, mr->nents, nsegs);
+		trace_xprtrdma_chunk_wp(tag, &region->segment, region->nents, nsegs);
 		break;
 	case REPLY_CHUNK:
-		trace_xprtrdma_chunk_reply(tag, &mr->segment, mr->nents, nsegs);
+		trace_xprtrdma_chunk_reply(tag, &region->segment, region->nents, nsegs);
 		break;
 	}
 }
@@ -48,8 +48,9 @@ static int map_range(struct xprtrdma_flight *flight, enum chunk_kind kind,
 		mr = xprtrdma_mr_map(flight, &range, is_read ? DMA_TO_DEVICE : DMA_FROM_DEVICE);
 		if (IS_ERR(mr))
 			return PTR_ERR(mr);
-		rpcrdma_chunk_append(chunk, flight->conn->segments[is_read], &mr->segment);
-		trace_segment(flight, kind, mr, chunk->position, range.remaining);
+		rpcrdma_chunk_append(chunk, flight->conn->segments[is_read],
+				     &mr->region.segment);
+		trace_segment(flight, kind, &mr->region, chunk->position, range.remaining);
 	}
 	return 0;
 }

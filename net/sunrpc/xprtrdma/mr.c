@@ -11,9 +11,6 @@
 /* So that a READ or WRITE, with Kerberos too, needs no allocation. */
 #define RESERVED_RUNS	3
 
-#define trace_mr(event, tag, mr) \
-	trace_xprtrdma_mr_##event(tag, (mr)->id, (mr)->nents, &(mr)->segment, (mr)->direction)
-
 static struct xprtrdma_mr *to_mr(struct rpcrdma_item *item)
 {
 	return container_of(item, struct xprtrdma_mr, item);
@@ -29,7 +26,7 @@ static void mr_revoke(struct rpcrdma_item *item)
 	struct xprtrdma_mr *mr = to_mr(item);
 	struct rpcrdma_tag tag = no_task(mr->conn);
 
-	trace_mr(free, &tag, mr);
+	trace_xprtrdma_mr_free(&tag, &mr->region);
 	ib_dereg_mr(mr->ib_mr);
 	mr->ib_mr = NULL;
 }
@@ -60,10 +57,10 @@ static struct xprtrdma_mr *mr_create(struct xprtrdma_conn *conn, const struct rp
 		goto out_free;
 
 	mr->conn = conn;
-	mr->id = mr->ib_mr->res.id;
-	mr->direction = DMA_NONE;
+	mr->region.id = mr->ib_mr->res.id;
+	mr->region.direction = DMA_NONE;
 	conn->owner->stats.mrs_allocated++;
-	trace_mr(alloc, tag, mr);
+	trace_xprtrdma_mr_alloc(tag, &mr->region);
 	rpcrdma_pool_adopt(&conn->mrs, &mr->item);
 	return mr;
 
@@ -109,23 +106,28 @@ static struct xprtrdma_mr *mr_get(struct xprtrdma_flight *flight)
 	return mr;
 }
 
-/* An IOMMU may merge entries: the MR takes the mapped count, unmapping the first. */
+static void unmap_pages(struct xprtrdma_mr *mr, struct ib_device *device)
+{
+	ib_dma_unmap_sg(device, mr->pages.sgl, mr->region.nents, mr->region.direction);
+}
+
+/* An IOMMU may merge entries. The MR takes the merged count, and unmapping ours. */
 static int map_pages(struct xprtrdma_mr *mr, struct ib_device *device)
 {
 	struct scatterlist *sg = mr->pages.sgl;
-	int mapped = ib_dma_map_sg(device, sg, mr->nents, mr->direction);
+	int mapped = ib_dma_map_sg(device, sg, mr->region.nents, mr->region.direction);
 
 	if (!mapped)
 		return -ENOBUFS;
 	if (ib_map_mr_sg(mr->ib_mr, sg, mapped, NULL, PAGE_SIZE) == mapped)
 		return 0;
-	ib_dma_unmap_sg(device, sg, mr->nents, mr->direction);
+	unmap_pages(mr, device);
 	return -EIO;
 }
 
 static void mr_put(struct xprtrdma_mr *mr)
 {
-	mr->direction = DMA_NONE;
+	mr->region.direction = DMA_NONE;
 	rpcrdma_pool_give(&mr->conn->mrs, &mr->item);
 }
 
@@ -145,8 +147,8 @@ struct xprtrdma_mr *xprtrdma_mr_map(struct xprtrdma_flight *flight,
 	if (!mr)
 		return ERR_PTR(-EAGAIN);
 	ib_mr = mr->ib_mr;
-	mr->direction = direction;
-	mr->nents = rpcrdma_cursor_to_sg(cursor, mr->pages.sgl, flight->conn->mr_pages);
+	mr->region.direction = direction;
+	mr->region.nents = rpcrdma_cursor_to_sg(cursor, mr->pages.sgl, flight->conn->mr_pages);
 	err = map_pages(mr, ib_mr->device);
 	if (err) {
 		mr_put(mr);
@@ -159,14 +161,20 @@ struct xprtrdma_mr *xprtrdma_mr_map(struct xprtrdma_flight *flight,
 	 */
 	ib_mr->iova = (u64)flight->tag.xid << 32 | offset_in_page(ib_mr->iova);
 	ib_update_fast_reg_key(ib_mr, ib_inc_rkey(ib_mr->rkey));
-	mr->segment = (struct rpcrdma_segment) {
+	mr->region.segment = (struct rpcrdma_segment) {
 		.handle = ib_mr->rkey,
 		.length = ib_mr->length,
 		.offset = ib_mr->iova,
 	};
 	list_add_tail(&mr->link, &flight->mrs);
-	trace_mr(map, &flight->tag, mr);
+	trace_xprtrdma_mr_map(&flight->tag, &mr->region);
 	return mr;
+}
+
+static int access_for(enum dma_data_direction direction)
+{
+	return direction == DMA_TO_DEVICE ? IB_ACCESS_REMOTE_READ :
+					    IB_ACCESS_REMOTE_WRITE | IB_ACCESS_LOCAL_WRITE;
 }
 
 /* Return: a chain that registers the flight's MRs, and goes on with @next. */
@@ -179,12 +187,11 @@ struct ib_send_wr *xprtrdma_mrs_register(struct xprtrdma_flight *flight,
 		mr->registration = (struct ib_reg_wr) {
 			.wr = { .opcode = IB_WR_REG_MR, .next = next },
 			.mr = mr->ib_mr,
-			.key = mr->segment.handle,
-			.access = mr->direction == DMA_TO_DEVICE ? IB_ACCESS_REMOTE_READ :
-				  IB_ACCESS_REMOTE_WRITE | IB_ACCESS_LOCAL_WRITE,
+			.key = mr->region.segment.handle,
+			.access = access_for(mr->region.direction),
 		};
 		next = &mr->registration.wr;
-		trace_mr(fastreg, &flight->tag, mr);
+		trace_xprtrdma_mr_fastreg(&flight->tag, &mr->region);
 	}
 	return next;
 }
@@ -198,12 +205,12 @@ struct ib_send_wr *xprtrdma_mrs_invalidate(struct xprtrdma_flight *flight)
 	list_for_each_entry(mr, &flight->mrs, link) {
 		mr->invalidation = (struct ib_send_wr) {
 			.opcode = IB_WR_LOCAL_INV,
-			.ex.invalidate_rkey = mr->segment.handle,
+			.ex.invalidate_rkey = mr->region.segment.handle,
 			.next = chain,
 		};
 		chain = &mr->invalidation;
 		atomic_long_inc(&flight->conn->owner->stats.local_invalidations);
-		trace_mr(localinv, &flight->tag, mr);
+		trace_xprtrdma_mr_localinv(&flight->tag, &mr->region);
 	}
 	return chain;
 }
@@ -213,15 +220,15 @@ struct xprtrdma_mr *xprtrdma_mr_find(struct xprtrdma_flight *flight, u32 handle)
 	struct xprtrdma_mr *mr;
 
 	list_for_each_entry(mr, &flight->mrs, link)
-		if (mr->segment.handle == handle)
+		if (mr->region.segment.handle == handle)
 			return mr;
 	return NULL;
 }
 
 static void mr_release(struct xprtrdma_flight *flight, struct xprtrdma_mr *mr)
 {
-	trace_mr(unmap, &flight->tag, mr);
-	ib_dma_unmap_sg(flight->conn->core.pd->device, mr->pages.sgl, mr->nents, mr->direction);
+	trace_xprtrdma_mr_unmap(&flight->tag, &mr->region);
+	unmap_pages(mr, flight->conn->core.pd->device);
 	list_del(&mr->link);
 	mr_put(mr);
 }
@@ -229,7 +236,7 @@ static void mr_release(struct xprtrdma_flight *flight, struct xprtrdma_mr *mr)
 /* The server has invalidated @mr with its reply. */
 void xprtrdma_mr_invalidated(struct xprtrdma_flight *flight, struct xprtrdma_mr *mr)
 {
-	trace_mr(reminv, &flight->tag, mr);
+	trace_xprtrdma_mr_reminv(&flight->tag, &mr->region);
 	mr_release(flight, mr);
 }
 

@@ -21,8 +21,8 @@ static void send_posting(struct rpcrdma_op *op)
 
 	trace_xprtrdma_post_send(&send->tag, send->core.buffer.home->conn->ident.cq_id, op->cid,
 				 send->core.wr.num_sge, op->signaled);
-	/* Pairs with xprtrdma_flight_find(). */
 	if (send->flight)
+		/* Pairs with xprtrdma_flight_find(). */
 		smp_store_release(&send->flight->unposted, false);
 }
 
@@ -31,7 +31,7 @@ static void send_retired(struct rpcrdma_op *op)
 	struct rpcrdma_buffer *buffer = &op_to_send(op)->core.buffer;
 
 	trace_xprtrdma_wc_send(&buffer->home->conn->ident, op->cid, op->status, op->vendor_err,
-			       !op->signaled);
+			       op->signaled, op->xid);
 	rpcrdma_buffer_put(buffer);
 }
 

@@ -49,12 +49,12 @@ void xprtrdma_show_conn(struct rpcrdma_conn *core, struct seq_file *seq)
 	struct xprtrdma_conn *conn = to_conn(core);
 	struct xprtrdma_xprt *owner = conn->owner;
 	const struct rpcrdma_failure *failure = &owner->last_failure;
+	size_t mr_size = sizeof(struct xprtrdma_mr) + conn->mr_pages * sizeof(struct scatterlist);
 	u32 mrs = READ_ONCE(conn->mrs.count);
 
 	seq_printf(seq, "mrs: %u\nmrs_in_use: %u\nmr_pages: %u\n", mrs,
 		   READ_ONCE(conn->mrs.lent), conn->mr_pages);
-	seq_printf(seq, "mr_bytes: %zu\n",
-		   mrs * (sizeof(struct xprtrdma_mr) + conn->mr_pages * sizeof(struct scatterlist)));
+	seq_printf(seq, "mr_bytes: %zu\n", mrs * mr_size);
 
 	spin_lock(&owner->lock);
 	seq_printf(seq, "abandoned: %u\nlast_failure: %s\n", conn->abandoned,

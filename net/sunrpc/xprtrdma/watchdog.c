@@ -22,7 +22,7 @@ static void probe_retired(struct rpcrdma_op *op)
 {
 	struct xprtrdma_conn *conn = container_of(op, struct xprtrdma_conn, watchdog.probe);
 
-	trace_xprtrdma_wc_send(&conn->core.ident, op->cid, op->status, op->vendor_err, false);
+	trace_xprtrdma_wc_send(&conn->core.ident, op->cid, op->status, op->vendor_err, true, 0);
 	WRITE_ONCE(conn->watchdog.heard, true);
 	/* Pairs with check_silence(), which may now reuse the probe. */
 	smp_store_release(&conn->watchdog.probing, false);

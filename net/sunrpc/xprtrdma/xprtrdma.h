@@ -213,10 +213,7 @@ struct xprtrdma_conn {
  * @link: on its flight's list
  * @conn: its connection
  * @ib_mr: NULL once revoked
- * @id: names it in traces
- * @segment: what the server is told
- * @direction: of the mapping
- * @nents: pages mapped
+ * @region: what it covers now
  * @pages: holds the mapping
  * @registration: work request
  * @invalidation: work request
@@ -226,10 +223,7 @@ struct xprtrdma_mr {
 	struct list_head link;
 	struct xprtrdma_conn *conn;
 	struct ib_mr *ib_mr;
-	u32 id;
-	struct rpcrdma_segment segment;
-	enum dma_data_direction direction;
-	int nents;
+	struct rpcrdma_region region;
 	struct sg_table pages;
 	struct ib_reg_wr registration;
 	struct ib_send_wr invalidation;
