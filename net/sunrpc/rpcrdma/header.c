@@ -362,7 +362,7 @@ const char *rpcrdma_fault_text(enum rpcrdma_fault fault)
 		[RPCRDMA_FAULT_DIRECTION]	= "RPC message has the wrong direction",
 		[RPCRDMA_FAULT_NOT_OFFERED]	= "chunk exceeds what was offered",
 		[RPCRDMA_FAULT_NO_CALL]		= "no call with this XID is in flight",
-		[RPCRDMA_FAULT_NO_ROOM]		= "reply fits neither inline nor the Reply chunk",
+		[RPCRDMA_FAULT_NO_ROOM]		= "reply fits neither inline nor its chunks",
 	};
 
 	return text[fault];

@@ -137,7 +137,6 @@ static bool set_up(struct svcrdma_conn *conn, bool crowded)
 	}
 	if (!rpcrdma_conn_open(core))
 		return false;
-	core->credits = core->limits.credits;
 	rpcrdma_conn_start(core);
 	return post_receives(conn);
 }
@@ -165,7 +164,7 @@ struct svcrdma_conn *svcrdma_conn_create(struct svc_xprt *listener, struct rdma_
 	if (!rpcrdma_conn_enter(core))
 		return conn;
 	if (set_up(conn, crowded) && rpcrdma_cm_accept(core, request)) {
-		trace_svcrdma_accept(&core->ident, &core->terms, core->credits);
+		trace_svcrdma_accept(&core->ident, &core->terms, core->limits.credits);
 	} else {
 		rdma_reject(cm_id, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
 		trace_svcrdma_reject(&core->ident, &core->terms, &core->failure);

@@ -105,6 +105,7 @@ bool svcrdma_call_decode(struct svcrdma_call *call, u32 max_length)
 	if (!fault) {
 		call->header_size = rpcrdma_header_size(&call->header);
 		call->payload_count = 0;
+		call->payload_too_long = false;
 		if (svcrdma_bc_receive(call))
 			return false;
 		trace_header(call);

@@ -50,12 +50,12 @@ void svcrdma_announce_calls(struct svcrdma_conn *conn)
 static void check_credits(struct svcrdma_conn *conn, u32 xid)
 {
 	struct rpcrdma_conn *core = &conn->core;
-	u32 allowed = core->limits.credits + !!READ_ONCE(conn->xprt.xpt_bc_xprt);
+	u32 credits = READ_ONCE(core->credits) ?: core->limits.credits;
 
-	if (likely(core->in_flight <= allowed))
+	if (likely(core->in_flight <= credits + !!READ_ONCE(conn->xprt.xpt_bc_xprt)))
 		return;
 	core->credit_errors++;
-	trace_svcrdma_credit_err(&core->ident, xid, core->limits.credits, core->in_flight);
+	trace_svcrdma_credit_err(&core->ident, xid, credits, core->in_flight);
 }
 
 void svcrdma_received(struct rpcrdma_recv *recv, const struct ib_wc *wc)

@@ -20,8 +20,10 @@ int svcrdma_result_payload(struct svc_rqst *rqstp, unsigned int start, unsigned 
 
 	/* An empty chunk asks for its result inline (RFC 8166, section 4.3.2.3). */
 	room = call->header.writes[call->payload_count].length;
-	if (room && length > room)
+	if (room && length > room) {
+		call->payload_too_long = true;
 		return -E2BIG;
+	}
 	call->reply.payloads[call->payload_count++] =
 		(struct svcrdma_range) { .start = start, .length = room ? length : 0 };
 	return 0;
@@ -69,7 +71,8 @@ static u32 grant(struct svcrdma_call *call)
 	struct rpcrdma_conn *core = &call_conn(call)->core;
 	u32 credits = clamp(call->header.credits, 1, core->limits.credits);
 
-	if (READ_ONCE(core->credits) != credits)
+	/* Calls sent under the highest grant may still arrive after a lower one. */
+	if (credits > READ_ONCE(core->credits))
 		WRITE_ONCE(core->credits, credits);
 	return credits;
 }
@@ -215,7 +218,8 @@ int svcrdma_sendto(struct svc_rqst *rqstp)
 
 	invalidate = core->terms.remote_invalidate && svcrdma_key_to_invalidate(header, &key);
 	settle_payloads(call, &rqstp->rq_res);
-	if (likely(svcrdma_layout_reply(&call->reply, header, core->terms.inline_send))) {
+	if (likely(!call->payload_too_long &&
+		   svcrdma_layout_reply(&call->reply, header, core->terms.inline_send))) {
 		header->credits = grant(call);
 		err = send_reply(call, rqstp, invalidate ? &key : NULL);
 	} else {

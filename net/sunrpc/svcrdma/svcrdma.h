@@ -24,7 +24,8 @@
 /**
  * struct svcrdma_conn - a server's connection
  * @xprt: what sunrpc sees; holds the side's reference to @core
- * @core: its @in_flight counts the calls that we hold, under @lock
+ * @core: its @in_flight counts the calls that we hold, under @lock; its @credits
+ *	is the highest grant so far
  * @accept_link: on the listener's list, until nfsd takes it
  * @lock: guards the rest
  * @ready: calls for an nfsd thread to look at
@@ -53,6 +54,7 @@ struct svcrdma_conn {
  * @layout: of the RPC message
  * @pull: if the call has Read chunks
  * @payload_count: results that have been matched with Write chunks
+ * @payload_too_long: one did not fit its chunk
  * @reply: gathers those
  *
  * This is rq_xprt_ctxt, so it survives a deferral.
@@ -65,6 +67,7 @@ struct svcrdma_call {
 	struct svcrdma_call_layout layout;
 	struct svcrdma_pull *pull;
 	u32 payload_count;
+	bool payload_too_long;
 	struct svcrdma_reply_layout reply;
 };
 
