@@ -36,7 +36,9 @@ def test_lengths_from_one_byte_to_a_mebibyte(pair, version):
 
 
 @pytest.mark.parametrize("threshold, version", [
-    ours_only(KIB, "4.0"), with_stock(4 * KIB, "3"), ours_only(8 * KIB, "4.2")])
+    ours_only(KIB, "4.0"),
+    with_stock(4 * KIB, "3"),
+    ours_only(8 * KIB, "4.2")])
 def test_every_length_near_the_inline_threshold(pair, threshold, version):
     lengths = around(threshold)
     with inline_threshold(pair.client, threshold), \
