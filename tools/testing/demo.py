@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Mounts over RDMA in a guest, moves data, and shows the trace."""
+
+import sys
+
+from lab import Guest, LabError, Root, build, host, modules, network, nfs
+from lab.trace import RECORDING, report
+
+MNT = nfs.MOUNT_POINT
+
+
+def heading(text: str) -> None:
+    print(f"\n=== {text}", flush=True)
+
+
+def show(guest: Guest, *commands: str) -> None:
+    for command in commands:
+        print(f"guest# {command}", flush=True)
+        print(guest.run(f"exec 2>&1\n{command}"), end="", flush=True)
+
+
+def start(guest: Guest) -> None:
+    heading(f"Booting Debian's {guest.root.release} with soft-RoCE")
+    network.boot(guest)
+    show(guest, "rdma link show")
+
+    heading("Loading our modules and starting the NFS server")
+    modules.load(guest, "ours")
+    nfs.start_server(guest)
+    show(guest, "lsmod | grep -E '^(rpc|xprt|svc)rdma'",
+         "grep rdma /proc/fs/nfsd/portlist")
+
+
+def move_data(guest: Guest) -> None:
+    heading("Mounting, and sending 16 MiB there and back")
+    show(guest, f"mkdir {MNT}", nfs.mount_command(guest),
+         "head -c 16M /dev/urandom >/tmp/data",
+         f"dd if=/tmp/data of={MNT}/data bs=1M oflag=direct status=noxfer",
+         f"dd if={MNT}/data of=/tmp/back bs=1M iflag=direct status=noxfer",
+         f"cmp /tmp/data {nfs.EXPORT}/data",
+         "cmp /tmp/data /tmp/back",
+         "grep xprt: /proc/self/mountstats")
+
+
+def trace_one_read(guest: Guest) -> None:
+    heading("Tracing a 1 MiB read through client and server")
+    show(guest, f"trace-cmd record -q -e rpcrdma -o {RECORDING} "
+         f"dd if={MNT}/data of=/dev/null bs=1M count=1 iflag=direct "
+         "status=none")
+    print(f"guest# trace-cmd report {RECORDING}\n{report(guest)}", end="")
+    saved = host.CHECKOUT / "trace.dat"
+    saved.write_bytes(guest.get(RECORDING))
+    print(f"\nThe recording is in {saved}.")
+
+
+def main() -> None:
+    root = Root()
+    heading("Building the modules")
+    build.modules(root)
+    with network.single(root) as guest:
+        start(guest)
+        move_data(guest)
+        trace_one_read(guest)
+        heading("Unmounting and unloading")
+        modules.unload(guest)
+        if guest.kernel_trouble():
+            raise LabError(guest.console_tail())
+    print("The data arrived intact. Next: make test, make bench.")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except LabError as error:
+        sys.exit(f"demo: {error}")
