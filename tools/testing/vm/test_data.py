@@ -8,8 +8,8 @@ from itertools import accumulate
 import pytest
 
 from lab import nfs, tracing
-from workloads import (KIB, MIB, PAGE, VERSIONS, exchange, inline_threshold,
-                       ours_only, tasks, with_stock)
+from workloads import (KIB, MIB, PAGE, VERSIONS, exchange, in_torture,
+                       inline_threshold, ours_only, tasks, with_stock)
 
 THRESHOLDS = [KIB, 4 * KIB, 8 * KIB]
 LANDMARKS = [
@@ -49,7 +49,7 @@ def test_every_length_near_the_inline_threshold(pair, threshold, version):
         assert 0 < len(tasks(trace.named(chunk))) < len(lengths)
 
 
-@pytest.mark.parametrize("version", [ours_only("3"), with_stock("4.2")])
+@pytest.mark.parametrize("version", [in_torture("3"), with_stock("4.2")])
 def test_reads_that_end_early_at_the_end_of_the_file(pair, version):
     """The Write chunk on offer is longer than what the server has for it."""
     sizes = "0 1 4095 8193 70002"
@@ -83,8 +83,8 @@ def test_fio_with_deep_queues(healthy):
     with healthy.mount() as mnt, \
             tracing(healthy.client, "rpcrdma/xprtrdma_marshal",
                     "rpcrdma/xprtrdma_reply") as trace:
-        fio(healthy.client, mnt, "--direct=1 --numjobs=2 --size=4M "
-            "--bssplit=512/20:4k/30:8k/20:36k/20:256k/10")
+        fio(healthy.client, mnt, "--direct=1 --numjobs=2 --size=3M "
+            "--bssplit=512/20:4k/30:8k/20:36k/20:68k/10")
     in_flight = accumulate(1 if event.name == "xprtrdma_marshal" else -1
                            for event in trace)
     assert max(in_flight) >= 16

@@ -4,14 +4,13 @@
 import pytest
 
 from lab import nfs, tracing
-from workloads import (KIB, fill_directory, inline_threshold, ours_only, tasks,
-                       with_stock)
+from workloads import (KIB, fill_directory, in_torture, inline_threshold,
+                       ours_only, tasks, with_stock)
 
 
 @pytest.mark.parametrize("version, count", [
     with_stock("3", 1000), ours_only("4.2", 1000),
-    *(pytest.param(version, 20000, marks=pytest.mark.torture)
-      for version in ("3", "4.2"))])
+    in_torture("3", 20000), in_torture("4.2", 20000)])
 def test_large_directory(pair, version, count):
     names = fill_directory(pair.server, count)
     with pair.mount(version) as mnt, \
@@ -21,7 +20,7 @@ def test_large_directory(pair, version, count):
     assert trace
 
 
-@pytest.mark.parametrize("version", [ours_only("3"), with_stock("4.2")])
+@pytest.mark.parametrize("version", [in_torture("3"), with_stock("4.2")])
 def test_long_symbolic_links(pair, version):
     """In NFSv4, more of the call follows the link's Read chunk."""
     text = "".join(f"{number}/" for number in range(2000))

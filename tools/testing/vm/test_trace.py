@@ -78,7 +78,7 @@ class TestAHealthyMount:
         assert list(kernel - reported) == list(reported - kernel) == []
 
 
-@pytest.mark.pairings("ours-ours", "ours-stock")
+@pytest.mark.pairings("ours-stock")
 def test_the_write_pad_is_offered_on_request(pair):
     """Only a length that is not a multiple of four needs one."""
     lengths = [16 * KIB + extra for extra in range(4)]

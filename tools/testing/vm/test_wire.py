@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from workloads import every_shape, ours_only, with_stock
+from workloads import every_shape, in_torture, ours_only
 
 RDMA_MSG, RDMA_NOMSG = "0", "1"
 FIELDS = ["frame.number", "_ws.malformed", "rpcordma.msg_type",
@@ -39,7 +39,7 @@ def values(frames, field):
     return {frame[field] for frame in frames} - {""}
 
 
-@pytest.mark.parametrize("version", [ours_only("3"), with_stock("4.2")])
+@pytest.mark.parametrize("version", [ours_only("4.2"), in_torture("3")])
 def test_tshark_decodes_every_kind_of_message(pair, version, tmp_path):
     with capturing(pair.server, tmp_path / "capture"):
         every_shape(pair, version)

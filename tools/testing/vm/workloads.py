@@ -27,6 +27,11 @@ def with_stock(*values):
         "ours-stock", "stock-ours", "stock-stock"))
 
 
+def in_torture(*values):
+    """Parameters that are left to make torture, with every pairing."""
+    return pytest.param(*values, marks=pytest.mark.torture)
+
+
 def extents(lengths):
     """Lines for iosweep. Offsets and buffers take every kind of alignment."""
     offset = 0
