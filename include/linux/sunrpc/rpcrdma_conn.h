@@ -65,8 +65,8 @@ struct rpcrdma_recv {
 
 /**
  * struct rpcrdma_op - a chain of work requests that retires as one
- * @retire: called once, in the order of submission, when the device has
- *	finished with the chain or the connection has been drained
+ * @retire: called once, when the device has finished with the chain or the
+ *	connection has been drained
  * @posting: optional; called just before the device gets the end of the chain,
  *	with the send queue locked and @signaled final
  * @cid: names it in traces

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The send queue. Chains are posted in the order of submission, each when
- * there is room for it, and retire in the same order. A chain that takes more
- * than half of the queue goes in pieces, one at a time.
+ * there is room for it. One that takes more than half of the queue goes in
+ * pieces, one at a time.
+ *
+ * Order: a completion retires its own chain and the unsignalled ones before it.
+ * On a device that completes in order, that is all before it. But soft-iWARP
+ * lets a Send overtake an RDMA Read, so a chain with Reads must be signalled.
  *
  * Progress: the unsignalled tail is shorter than a quarter of the queue, and
  * all else that is posted will be retired by a completion. So the room for a
@@ -102,17 +106,20 @@ static int post_waiting(struct rpcrdma_conn *conn)
 static void collect(struct rpcrdma_send_queue *sq, struct rpcrdma_op *op,
 		    struct list_head *done)
 {
-	struct rpcrdma_op *oldest;
+	struct rpcrdma_op *earlier, *next;
 
-	if (op->remaining) {
-		list_splice_init(&sq->posted, done);
-		sq->room += op->posted;
-		op->posted = 0;
-	} else {
-		list_cut_position(done, &sq->posted, &op->link);
+	list_for_each_entry_safe(earlier, next, &sq->posted, link) {
+		if (earlier == op)
+			break;
+		if (earlier->signaled)
+			continue;
+		sq->room += earlier->posted;
+		list_move_tail(&earlier->link, done);
 	}
-	list_for_each_entry(oldest, done, link)
-		sq->room += oldest->posted;
+	sq->room += op->posted;
+	op->posted = 0;
+	if (!op->remaining)
+		list_move_tail(&op->link, done);
 }
 
 static void retire(struct list_head *done)
@@ -254,20 +261,23 @@ void rpcrdma_sq_tick(struct rpcrdma_conn *conn)
 	spin_unlock(&sq->lock);
 }
 
-/* After the drain. A posted chain that saw no error was carried out. */
+/*
+ * After the drain. An unsignalled chain that saw no error is taken to be done.
+ * One that was owed a completion is not, since a drain may skip an RDMA Read.
+ */
 void rpcrdma_sq_retire_all(struct rpcrdma_conn *conn)
 {
 	struct rpcrdma_op *op;
 	LIST_HEAD(done);
 
-	list_for_each_entry(op, &conn->sq.waiting, link) {
-		end_wait(conn, op);
-		if (op->status == IB_WC_SUCCESS) {
-			op->status = IB_WC_WR_FLUSH_ERR;
-			op->failed_early = op->remaining > 1;
-		}
-	}
 	list_splice_init(&conn->sq.waiting, &done);
 	list_splice_init(&conn->sq.posted, &done);
+	list_for_each_entry(op, &done, link) {
+		end_wait(conn, op);
+		if (op->status == IB_WC_SUCCESS && (op->signaled || op->remaining)) {
+			op->status = IB_WC_WR_FLUSH_ERR;
+			op->failed_early = true;
+		}
+	}
 	retire(&done);
 }

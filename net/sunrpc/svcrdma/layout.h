@@ -20,6 +20,13 @@ struct svcrdma_extent {
 	u64 offset;
 };
 
+static inline void svcrdma_extent_skip(struct svcrdma_extent *extent, u32 bytes)
+{
+	extent->start += bytes;
+	extent->offset += bytes;
+	extent->length -= bytes;
+}
+
 /* A result other than 0 ends the walk, which returns it. */
 typedef int (*svcrdma_extent_fn)(const struct svcrdma_extent *extent, void *context);
 

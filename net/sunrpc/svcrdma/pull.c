@@ -118,10 +118,8 @@ static int add_read(const struct svcrdma_extent *extent, void *context)
 		return 0;
 	if (!skip)
 		percpu_counter_inc(&svcrdma_counters[SVCRDMA_READS]);
-	rest.start += skip;
-	rest.offset += skip;
-	rest.length -= skip;
-	return svcrdma_transfer_add(&pull->reads, &call_conn(pull->call)->core, &pull->buf, &rest);
+	svcrdma_extent_skip(&rest, skip);
+	return svcrdma_transfer_add(&pull->reads, &call_conn(pull->call)->core, &pull->buf, rest);
 }
 
 static void post_round(struct svcrdma_conn *conn, struct svcrdma_pull *pull)

@@ -130,7 +130,7 @@ static int add_extent(const struct svcrdma_extent *extent, void *context)
 	    extent->start + extent->length > result->head->iov_len + result->page_len)
 		builder->writes_head_page = true;
 	percpu_counter_inc(&svcrdma_counters[SVCRDMA_WRITES]);
-	return svcrdma_transfer_add(&builder->send->writes, &builder->conn->core, result, extent);
+	return svcrdma_transfer_add(&builder->send->writes, &builder->conn->core, result, *extent);
 }
 
 static void trace_chunk(const struct rpcrdma_ident *ident, const struct rpcrdma_op *op,

@@ -166,7 +166,7 @@ void svcrdma_pull_free(struct svcrdma_pull *pull);
 /* transfer.c */
 void svcrdma_transfer_init(struct svcrdma_transfer *transfer, enum dma_data_direction direction);
 int svcrdma_transfer_add(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn,
-			 const struct xdr_buf *buf, const struct svcrdma_extent *extent);
+			 const struct xdr_buf *buf, struct svcrdma_extent extent);
 struct ib_send_wr *svcrdma_transfer_chain(struct svcrdma_transfer *transfer,
 					  struct rpcrdma_conn *conn, struct ib_send_wr *next);
 void svcrdma_transfer_release(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn);

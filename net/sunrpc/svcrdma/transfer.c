@@ -25,10 +25,8 @@ void svcrdma_transfer_init(struct svcrdma_transfer *transfer, enum dma_data_dire
 	INIT_LIST_HEAD(&transfer->pieces);
 }
 
-static struct piece *piece_create(struct rpcrdma_conn *conn, struct rpcrdma_cursor *cursor)
+static struct piece *piece_create(struct rpcrdma_cursor *cursor, u32 most)
 {
-	/* Whole work requests, with none left half empty in mid-transfer. */
-	u32 most = rounddown(MAX_ENTRIES, conn->limits.send_sges);
 	u32 entries = min_t(u32, most, cursor->remaining / PAGE_SIZE + 2);
 	struct piece *piece = kmalloc(struct_size(piece, sg, entries), GFP_KERNEL);
 
@@ -40,6 +38,34 @@ static struct piece *piece_create(struct rpcrdma_conn *conn, struct rpcrdma_curs
 	return piece;
 }
 
+/* Adds up to @most pages from the front of @rest, which moves past them. */
+static int add_piece(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn,
+		     const struct xdr_buf *buf, struct svcrdma_extent *rest, u32 most)
+{
+	struct rpcrdma_cursor cursor = rpcrdma_cursor(buf, rest->start, rest->length);
+	struct piece *piece = piece_create(&cursor, most);
+	int requests;
+
+	if (!piece)
+		return -ENOMEM;
+	requests = rdma_rw_ctx_init(&piece->rw, conn->qp, conn->cm_id->port_num, piece->sg,
+				    piece->entries, 0, rest->offset, rest->handle,
+				    transfer->direction);
+	if (requests < 0) {
+		kfree(piece);
+		return requests;
+	}
+
+	for (u32 i = 0; i < piece->entries; i++)
+		get_page(sg_page(&piece->sg[i]));
+	list_add(&piece->link, &transfer->pieces);
+	transfer->requests += requests;
+	transfer->bytes += cursor.offset - rest->start;
+	transfer->end = cursor.offset;
+	svcrdma_extent_skip(rest, cursor.offset - rest->start);
+	return 0;
+}
+
 /*
  * Adds the movement of one remote extent of @buf, in an entered connection.
  *
@@ -47,34 +73,21 @@ static struct piece *piece_create(struct rpcrdma_conn *conn, struct rpcrdma_curs
  * were made stay either way.
  */
 int svcrdma_transfer_add(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn,
-			 const struct xdr_buf *buf, const struct svcrdma_extent *extent)
+			 const struct xdr_buf *buf, struct svcrdma_extent extent)
 {
-	struct rpcrdma_cursor cursor = rpcrdma_cursor(buf, extent->start, extent->length);
+	int err = 0;
 
-	while (cursor.remaining) {
-		u32 start = cursor.offset;
-		struct piece *piece = piece_create(conn, &cursor);
-		int requests;
+	while (extent.length && !err) {
+		/* Whole work requests, with none left half empty in mid-transfer. */
+		u32 most = rounddown(MAX_ENTRIES, conn->limits.send_sges);
 
-		if (!piece)
-			return -ENOMEM;
-		requests = rdma_rw_ctx_init(&piece->rw, conn->qp, conn->cm_id->port_num,
-					    piece->sg, piece->entries, 0,
-					    extent->offset + (start - extent->start),
-					    extent->handle, transfer->direction);
-		if (requests < 0) {
-			kfree(piece);
-			return requests;
-		}
-
-		for (u32 i = 0; i < piece->entries; i++)
-			get_page(sg_page(&piece->sg[i]));
-		list_add(&piece->link, &transfer->pieces);
-		transfer->requests += requests;
-		transfer->bytes += cursor.offset - start;
-		transfer->end = cursor.offset;
+		/* An MR refuses the gap that bounce buffers may put beside a partial page. */
+		do {
+			err = add_piece(transfer, conn, buf, &extent, most);
+			most /= 2;
+		} while (err == -EINVAL && most);
 	}
-	return 0;
+	return err;
 }
 
 /* Return: a chain of all the work requests, which goes on with @next. */

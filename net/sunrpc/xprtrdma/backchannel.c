@@ -172,29 +172,29 @@ bool xprtrdma_bc_receive(struct xprtrdma_conn *conn, const struct rpcrdma_recv *
 	return serv;
 }
 
-/* Under the send lock, like a call. It takes no credit and posts no Receive. */
-int xprtrdma_bc_reply(struct xprtrdma_conn *conn, struct rpc_rqst *rqst,
-		      const struct rpcrdma_tag *tag)
+/* In an entered connection. A reply takes no credit and posts no Receive. */
+int xprtrdma_bc_reply(struct xprtrdma_conn *conn, struct rpc_rqst *rqst)
 {
+	struct rpcrdma_tag tag = tag_of(conn, rqst);
 	struct rpcrdma_cursor reply = rpcrdma_cursor(&rqst->rq_snd_buf, 0, U32_MAX);
 	struct xprtrdma_send *send;
 	u32 length;
 
 	/* The server sends the callback again on this connection, if it still cares. */
-	if (container_of(rqst, struct callback, rqst)->conn != tag->conn)
+	if (container_of(rqst, struct callback, rqst)->conn != tag.conn)
 		return 0;
 
-	send = xprtrdma_send_get(conn, tag);
+	send = xprtrdma_send_get(conn, &tag);
 	if (!send)
 		return -ENOBUFS;
-	length = rpcrdma_send_fill(&send->core, tag->xid, XPRTRDMA_CALLBACK_SLOTS, reply);
+	length = rpcrdma_send_fill(&send->core, tag.xid, XPRTRDMA_CALLBACK_SLOTS, reply);
 	if (!length) {
-		trace_xprtrdma_marshal_failed(tag, -EMSGSIZE);
+		trace_xprtrdma_marshal_failed(&tag, -EMSGSIZE);
 		rpcrdma_buffer_put(&send->core.buffer);
 		return 0;
 	}
 
-	trace_xprtrdma_cb_reply(&conn->core.ident, send->core.op.cid, tag->xid);
+	trace_xprtrdma_cb_reply(&conn->core.ident, send->core.op.cid, tag.xid);
 	xprtrdma_send_post(conn, send, rpcrdma_send_prepare(&send->core, length));
 	return 0;
 }

@@ -82,9 +82,9 @@ static int fill_sparse_pages(struct xdr_buf *buf)
 /* The call has been encoded, perhaps not for the first time. */
 int xprtrdma_call_prepare(struct rpc_rqst *rqst, struct xdr_buf *buf)
 {
-	/* The reply to a callback has no call. */
+	/* This is the reply to a callback. An error ends its task, quietly. */
 	if (!rqst->rq_buffer)
-		return 0;
+		return xprtrdma_send_ahead(rqst) ? -EALREADY : 0;
 
 	withdraw(rqst);
 	return buf->flags & XDRBUF_SPARSE_PAGES ? fill_sparse_pages(buf) : 0;

@@ -186,6 +186,7 @@ int xprtrdma_marshal(struct xprtrdma_flight *flight, struct rpc_rqst *rqst, void
 
 	rpcrdma_header_init(&header, flight->tag.xid, terms->version, conn->core.limits.credits,
 			    RDMA_MSG);
+	flight->transient_pages = rqst->rq_release_snd_buf;
 	err = map_chunks(flight, &header, rqst, &plan);
 	if (err)
 		return err;

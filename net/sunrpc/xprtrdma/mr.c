@@ -111,18 +111,53 @@ static void unmap_pages(struct xprtrdma_mr *mr, struct ib_device *device)
 	ib_dma_unmap_sg(device, mr->pages.sgl, mr->region.nents, mr->region.direction);
 }
 
-/* An IOMMU may merge entries. The MR takes the merged count, and unmapping ours. */
-static int map_pages(struct xprtrdma_mr *mr, struct ib_device *device)
+/*
+ * An IOMMU may merge entries: the MR takes the merged count, and unmapping ours.
+ * Bounce buffers may put a gap beside a partial page. The MR then stops short,
+ * and we map again no more than it took.
+ */
+static int map_run(struct xprtrdma_mr *mr, struct rpcrdma_cursor *cursor)
 {
+	struct ib_device *device = mr->ib_mr->device;
 	struct scatterlist *sg = mr->pages.sgl;
-	int mapped = ib_dma_map_sg(device, sg, mr->region.nents, mr->region.direction);
+	u32 most = cursor->remaining;
 
-	if (!mapped)
-		return -ENOBUFS;
-	if (ib_map_mr_sg(mr->ib_mr, sg, mapped, NULL, PAGE_SIZE) == mapped)
-		return 0;
-	unmap_pages(mr, device);
-	return -EIO;
+	for (;;) {
+		struct rpcrdma_cursor run = rpcrdma_cursor(cursor->buf, cursor->offset, most);
+		int mapped, taken;
+
+		mr->region.nents = rpcrdma_cursor_to_sg(&run, sg, mr->conn->mr_pages);
+		mapped = ib_dma_map_sg(device, sg, mr->region.nents, mr->region.direction);
+		if (!mapped)
+			return -ENOBUFS;
+		taken = ib_map_mr_sg(mr->ib_mr, sg, mapped, NULL, PAGE_SIZE);
+		if (taken == mapped && mr->ib_mr->length == run.offset - cursor->offset)
+			break;
+		unmap_pages(mr, device);
+		if (taken < 0 || !mr->ib_mr->length || mr->ib_mr->length >= most)
+			return -EIO;
+		most = mr->ib_mr->length;
+	}
+	*cursor = rpcrdma_cursor(cursor->buf, cursor->offset + mr->ib_mr->length,
+				 cursor->remaining - mr->ib_mr->length);
+	return 0;
+}
+
+/*
+ * krb5p frees its encrypted pages when a call is encoded again, which sunrpc may
+ * do before it has told us to close. The server must not get to read them then.
+ */
+static void walk_transient_pages(struct xprtrdma_flight *flight, struct xprtrdma_mr *mr,
+				    void (*get_or_put)(struct page *page))
+{
+	struct scatterlist *sg;
+	int i;
+
+	if (!flight->transient_pages || mr->region.direction != DMA_TO_DEVICE)
+		return;
+	for_each_sg(mr->pages.sgl, sg, mr->region.nents, i)
+		if (!PageSlab(sg_page(sg)))
+			get_or_put(sg_page(sg));
 }
 
 static void mr_put(struct xprtrdma_mr *mr)
@@ -148,8 +183,7 @@ struct xprtrdma_mr *xprtrdma_mr_map(struct xprtrdma_flight *flight,
 		return ERR_PTR(-EAGAIN);
 	ib_mr = mr->ib_mr;
 	mr->region.direction = direction;
-	mr->region.nents = rpcrdma_cursor_to_sg(cursor, mr->pages.sgl, flight->conn->mr_pages);
-	err = map_pages(mr, ib_mr->device);
+	err = map_run(mr, cursor);
 	if (err) {
 		mr_put(mr);
 		return ERR_PTR(err);
@@ -166,6 +200,7 @@ struct xprtrdma_mr *xprtrdma_mr_map(struct xprtrdma_flight *flight,
 		.length = ib_mr->length,
 		.offset = ib_mr->iova,
 	};
+	walk_transient_pages(flight, mr, get_page);
 	list_add_tail(&mr->link, &flight->mrs);
 	trace_xprtrdma_mr_map(&flight->tag, &mr->region);
 	return mr;
@@ -229,6 +264,7 @@ static void mr_release(struct xprtrdma_flight *flight, struct xprtrdma_mr *mr)
 {
 	trace_xprtrdma_mr_unmap(&flight->tag, &mr->region);
 	unmap_pages(mr, flight->conn->core.pd->device);
+	walk_transient_pages(flight, mr, put_page);
 	list_del(&mr->link);
 	mr_put(mr);
 }

@@ -14,10 +14,10 @@ static u32 around_pages(const struct xdr_buf *buf)
 	return buf->head->iov_len + buf->tail->iov_len;
 }
 
-/* At most this many MRs cover contiguous bytes, however they are aligned. */
+/* The most MRs for contiguous bytes. A partial page at either end may take its own. */
 static u32 run_segments(const struct xprtrdma_plan_input *in, u32 length)
 {
-	return length ? DIV_ROUND_UP(DIV_ROUND_UP(length, PAGE_SIZE) + 1, in->mr_pages) : 0;
+	return length ? DIV_ROUND_UP(length / PAGE_SIZE, in->mr_pages) + 2 : 0;
 }
 
 static bool may_move_pages(const struct xprtrdma_plan_input *in,

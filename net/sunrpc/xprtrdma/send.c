@@ -137,20 +137,20 @@ static int wait_for_close(struct rpc_xprt *xprt)
 	return -EAGAIN;
 }
 
-static int send_call(struct xprtrdma_conn *conn, struct rpc_rqst *rqst,
-		     const struct rpcrdma_tag *tag)
+static int send_call(struct xprtrdma_conn *conn, struct rpc_rqst *rqst)
 {
+	struct rpcrdma_tag tag = tag_of(conn, rqst);
 	u32 lent = READ_ONCE(conn->mrs.lent);
 	struct xprtrdma_flight *flight;
 	int err;
 
 	if (rqst->rq_connect_cookie == rqst->rq_xprt->connect_cookie) {
 		rpcrdma_conn_fail(&conn->core, RPCRDMA_CAUSE_RESET,
-				  "the call with XID 0x%08x has to be sent again", tag->xid);
+				  "the call with XID 0x%08x has to be sent again", tag.xid);
 		return wait_for_close(rqst->rq_xprt);
 	}
 
-	flight = xprtrdma_flight_reserve(conn, tag);
+	flight = xprtrdma_flight_reserve(conn, &tag);
 	if (!flight)
 		return -EAGAIN;
 	err = fly(flight, rqst);
@@ -159,16 +159,16 @@ static int send_call(struct xprtrdma_conn *conn, struct rpc_rqst *rqst,
 
 	xprtrdma_flight_cancel(flight);
 	if (err == -EAGAIN)
-		return wait_for_mr(conn, tag->xid, lent);
+		return wait_for_mr(conn, tag.xid, lent);
 	conn->owner->stats.marshal_failures++;
-	trace_xprtrdma_marshal_failed(tag, err);
+	trace_xprtrdma_marshal_failed(&tag, err);
 	if (err == -ENOBUFS)
 		return err;
 	fail_request(rqst, err);
 	return 0;
 }
 
-/* So that no more than one message waits in the send queue. */
+/* So that messages do not pile up in the send queue. */
 static bool wait_for_send_queue(struct xprtrdma_conn *conn, u32 xid)
 {
 	bool backlogged;
@@ -188,12 +188,6 @@ static bool wait_for_send_queue(struct xprtrdma_conn *conn, u32 xid)
 int xprtrdma_send_request(struct rpc_rqst *rqst)
 {
 	struct xprtrdma_conn *conn = to_xprtrdma(rqst->rq_xprt)->conn;
-	const struct rpc_task *task = rqst->rq_task;
-	struct rpcrdma_tag tag = {
-		.task_id = task->tk_pid,
-		.client_id = task->tk_client ? task->tk_client->cl_clid : -1,
-		.xid = be32_to_cpu(rqst->rq_xid),
-	};
 	int err;
 
 	if (!conn)
@@ -201,13 +195,35 @@ int xprtrdma_send_request(struct rpc_rqst *rqst)
 	if (!rpcrdma_conn_enter(&conn->core))
 		return wait_for_close(rqst->rq_xprt);
 
-	tag.conn = conn->core.ident.conn;
-	if (wait_for_send_queue(conn, tag.xid))
+	if (wait_for_send_queue(conn, be32_to_cpu(rqst->rq_xid)))
 		err = -EAGAIN;
 	else if (rqst->rq_buffer)
-		err = send_call(conn, rqst, &tag);
+		err = send_call(conn, rqst);
 	else
-		err = xprtrdma_bc_reply(conn, rqst, &tag);
+		err = xprtrdma_bc_reply(conn, rqst);
 	rpcrdma_conn_leave(&conn->core);
 	return err;
+}
+
+/*
+ * The reply to a callback must not queue behind calls that wait for a credit
+ * (RFC 8167, section 4.1), so it is sent without the send lock if it can be.
+ *
+ * Return: false if it has to take its turn after all.
+ */
+bool xprtrdma_send_ahead(struct rpc_rqst *rqst)
+{
+	struct xprtrdma_xprt *owner = to_xprtrdma(rqst->rq_xprt);
+	struct xprtrdma_conn *conn;
+	bool sent;
+
+	spin_lock(&owner->lock);
+	conn = owner->conn && rpcrdma_conn_enter(&owner->conn->core) ? owner->conn : NULL;
+	spin_unlock(&owner->lock);
+	if (!conn)
+		return false;
+
+	sent = !rpcrdma_sq_backlogged(&conn->core) && !xprtrdma_bc_reply(conn, rqst);
+	rpcrdma_conn_leave(&conn->core);
+	return sent;
 }

@@ -131,6 +131,7 @@ struct xprtrdma_outcome {
  * @write_room: bytes offered in the Write chunk
  * @reply_room: bytes offered in the Reply chunk
  * @mrs: changed only by completion callbacks and teardown, once it is sent
+ * @transient_pages: the call's pages belong to its security flavour
  * @exposed: some of the task's memory is still mapped
  * @fencing: someone has taken on the invalidation of @mrs
  * @invalidation: the local one
@@ -146,6 +147,7 @@ struct xprtrdma_flight {
 	u32 write_room;
 	u32 reply_room;
 	struct list_head mrs;
+	bool transient_pages;
 	bool exposed;
 	bool fencing;
 	struct rpcrdma_op invalidation;
@@ -250,6 +252,19 @@ static inline struct xprtrdma_call *to_call(const struct rpc_rqst *rqst)
 	return rqst->rq_buffer - offsetof(struct xprtrdma_call, buffers);
 }
 
+static inline struct rpcrdma_tag tag_of(const struct xprtrdma_conn *conn,
+					const struct rpc_rqst *rqst)
+{
+	const struct rpc_task *task = rqst->rq_task;
+
+	return (struct rpcrdma_tag) {
+		.task_id = task->tk_pid,
+		.client_id = task->tk_client ? task->tk_client->cl_clid : -1,
+		.xid = be32_to_cpu(rqst->rq_xid),
+		.conn = conn->core.ident.conn,
+	};
+}
+
 /* settings.c */
 struct xprtrdma_settings {
 	unsigned int slots;
@@ -331,6 +346,7 @@ int xprtrdma_marshal(struct xprtrdma_flight *flight, struct rpc_rqst *rqst, void
 
 /* send.c */
 int xprtrdma_send_request(struct rpc_rqst *rqst);
+bool xprtrdma_send_ahead(struct rpc_rqst *rqst);
 struct xprtrdma_send *xprtrdma_send_get(struct xprtrdma_conn *conn,
 					const struct rpcrdma_tag *tag);
 void xprtrdma_send_post(struct xprtrdma_conn *conn, struct xprtrdma_send *send,
@@ -350,8 +366,7 @@ size_t xprtrdma_bc_maxpayload(struct rpc_xprt *xprt);
 unsigned int xprtrdma_bc_num_slots(struct rpc_xprt *xprt);
 void xprtrdma_bc_free_rqst(struct rpc_rqst *rqst);
 bool xprtrdma_bc_receive(struct xprtrdma_conn *conn, const struct rpcrdma_recv *recv);
-int xprtrdma_bc_reply(struct xprtrdma_conn *conn, struct rpc_rqst *rqst,
-		      const struct rpcrdma_tag *tag);
+int xprtrdma_bc_reply(struct xprtrdma_conn *conn, struct rpc_rqst *rqst);
 #else
 static inline int xprtrdma_bc_init(void) { return 0; }
 static inline void xprtrdma_bc_exit(void) {}
@@ -362,8 +377,7 @@ static inline bool xprtrdma_bc_receive(struct xprtrdma_conn *conn,
 	return false;
 }
 
-static inline int xprtrdma_bc_reply(struct xprtrdma_conn *conn, struct rpc_rqst *rqst,
-				    const struct rpcrdma_tag *tag)
+static inline int xprtrdma_bc_reply(struct xprtrdma_conn *conn, struct rpc_rqst *rqst)
 {
 	return -EINVAL;
 }
