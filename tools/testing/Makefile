@@ -4,6 +4,9 @@
 PYTHON := /usr/bin/python3
 LAB := lab/lab
 
+# Make predefines this name.
+LINT :=
+
 .PHONY: test setup lint unit vmtest torture bench demo
 
 # Cheapest first, and never at once: guests that lack CPU time report stalls.

@@ -13,7 +13,16 @@ from .root import DEFAULT_KERNEL, KERNELS, Root, bootstrap
 SOURCE_PACKAGE = f"linux-source-{DEFAULT_KERNEL}"
 SCRIPTS = ["checkpatch.pl", "const_structs.checkpatch", "spelling.txt",
            "kernel-doc"]
-TRACE_HEADER_LAYOUT = "COMPLEX_MACRO,OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT"
+
+# What checkpatch lets pass in which files. The first match counts.
+EXCEPTIONS = {
+    # Trace headers keep the layout that they have throughout the kernel.
+    "include/trace/": "COMPLEX_MACRO,OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT",
+    # These stand in for the kernel's own macros.
+    "tools/testing/unit/shim": "EXPORT_SYMBOL,MACRO_ARG_REUSE",
+    # cmocka's struct CMUnitTest.
+    "tools/testing/unit/test_": "CAMELCASE",
+}
 
 
 def run(*argv: str | Path) -> None:
@@ -43,12 +52,15 @@ def kernel_script(name: str) -> Path:
     return cache.entry("scripts", (SOURCE_PACKAGE, SCRIPTS), fill) / name
 
 
+def checkpatch_arguments(name: str) -> str:
+    for prefix, types in EXCEPTIONS.items():
+        if name.startswith(prefix):
+            return f"--ignore={types} {name}"
+    return name
+
+
 def checkpatch() -> None:
-    """Trace headers keep the layout that they have throughout the kernel."""
-    trace_headers = files("include/trace")
-    jobs = [*(name for name in files("*.[ch]") if name not in trace_headers),
-            *(f"--ignore={TRACE_HEADER_LAYOUT} {name}"
-              for name in trace_headers)]
+    jobs = map(checkpatch_arguments, files("*.[ch]"))
     subprocess.run(
         ["xargs", "-L", "1", "-P", str(os.cpu_count()),
          kernel_script("checkpatch.pl"), "--file"],

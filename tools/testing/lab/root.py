@@ -30,7 +30,7 @@ PACKAGES = """
     nfs-common nfs-kernel-server rpcbind netbase
     gssproxy keyutils krb5-admin-server krb5-kdc krb5-user
     acl attr e2fsprogs nfs4-acl-tools
-    fio iputils-ping procps python3 strace tcpdump trace-cmd
+    ethtool fio iputils-ping perftest procps python3 strace tcpdump trace-cmd
 """.split()
 
 UNUSED_MODULES = """

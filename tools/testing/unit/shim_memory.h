@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Pages, scatterlists and xdr_bufs. A page is known by its address.
+ */
+
+#define PAGE_SHIFT	12
+#define PAGE_SIZE	4096UL
+#define XDR_UNIT	4
+
+#define offset_in_page(address)	((uintptr_t)(address) % PAGE_SIZE)
+
+struct page;
+
+static inline struct page *virt_to_page(const void *address)
+{
+	return (struct page *)((uintptr_t)address - offset_in_page(address));
+}
+
+static inline void *page_bytes(struct page *page, size_t offset, size_t length)
+{
+	assert(offset + length <= PAGE_SIZE);
+	return (char *)page + offset;
+}
+
+static inline void memcpy_from_page(void *to, struct page *page, size_t offset, size_t length)
+{
+	memcpy(to, page_bytes(page, offset, length), length);
+}
+
+static inline void memcpy_to_page(struct page *page, size_t offset, const void *from,
+				  size_t length)
+{
+	memcpy(page_bytes(page, offset, length), from, length);
+}
+
+struct scatterlist {
+	struct page *page;
+	u32 length;
+	u32 offset;
+};
+
+#define sg_next(sg)		((sg) + 1)
+#define sg_set_page(sg, ...)	(*(sg) = (struct scatterlist){ __VA_ARGS__ })
+
+struct kvec {
+	void *iov_base;
+	size_t iov_len;
+};
+
+enum { XDRBUF_READ = 1, XDRBUF_WRITE = 2 };
+
+struct xdr_buf {
+	struct kvec head[1];
+	struct page **pages;
+	u32 page_base;
+	u32 page_len;
+	struct kvec tail[1];
+	u32 flags;
+	u32 len;
+};
+
+static inline size_t xdr_align_size(size_t length)
+{
+	return DIV_ROUND_UP(length, XDR_UNIT) * XDR_UNIT;
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The fields of the verbs that the send queue and the limits look at.
+ */
+
+enum dma_data_direction { DMA_NONE };
+enum ib_wc_status { IB_WC_SUCCESS, IB_WC_WR_FLUSH_ERR, IB_WC_REM_ACCESS_ERR, IB_WC_GENERAL_ERR };
+enum { IB_SEND_SIGNALED = 2 };
+
+struct ib_device_attr {
+	int max_qp_wr;
+	int max_cqe;
+	int max_send_sge;
+};
+
+struct ib_cq {
+	void *cq_context;
+};
+
+struct ib_wc {
+	struct ib_cqe *wr_cqe;
+	enum ib_wc_status status;
+	u32 vendor_err;
+};
+
+struct ib_cqe {
+	void (*done)(struct ib_cq *cq, struct ib_wc *wc);
+};
+
+struct ib_send_wr {
+	struct ib_send_wr *next;
+	struct ib_cqe *wr_cqe;
+	int send_flags;
+};
+
+struct ib_sge {};
+struct ib_qp;
+struct rdma_cm_id;
+struct rdma_conn_param;
+
+int ib_post_send(struct ib_qp *qp, const struct ib_send_wr *wr, const struct ib_send_wr **bad);

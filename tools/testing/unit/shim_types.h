@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Types, arithmetic, and locks for a single thread.
+ */
+
+#define u8	uint8_t
+#define u32	uint32_t
+#define u64	uint64_t
+#define __be32	uint32_t
+#define gfp_t	int
+#define ktime_t	int64_t
+
+#define U32_MAX			UINT32_MAX
+#define HZ			250
+#define INET6_ADDRSTRLEN	48
+
+#define be32_to_cpu	be32toh
+#define cpu_to_be32	htobe32
+
+#define likely(x)		(x)
+#define unlikely(x)		(x)
+#define READ_ONCE(x)		(x)
+#define WRITE_ONCE(x, value)	((x) = (value))
+#define __printf(...)
+#define EXPORT_SYMBOL_NS_GPL(...)
+
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#define container_of(pointer, type, member) \
+	((type *)((char *)(pointer) - offsetof(type, member)))
+
+#define min(a, b)		({ __auto_type _a = (a); __auto_type _b = (b); _a < _b ? _a : _b; })
+#define max(a, b)		({ __auto_type _c = (a); __auto_type _d = (b); _c > _d ? _c : _d; })
+#define min_t(type, a, b)	min((type)(a), (type)(b))
+
+static inline u64 DIV_ROUND_UP(u64 dividend, u64 divisor)
+{
+	return (dividend + divisor - 1) / divisor;
+}
+
+#define atomic_t		int
+#define atomic_long_t		long
+#define atomic_inc_return(at)	(++*(at))
+
+/* A lock is a count, so that a test fails where the kernel would deadlock. */
+#define spinlock_t			int
+#define spin_lock_init(lock)		(*(lock) = 0)
+#define spin_lock(lock)			assert(!(*(lock))++)
+#define spin_unlock(lock)		assert(!--*(lock))
+#define lockdep_assert_held(lock)	assert(*(lock))
+
+struct rw_semaphore {
+	int readers;
+};
+
+#define down_read_trylock(semaphore)	(++(semaphore)->readers)
+#define up_read(semaphore)		assert((semaphore)->readers--)
+
+/* Only their names are needed. */
+#define wait_queue_head_t	int
+#define wait_for_completion(...)
+
+struct completion {};
+struct delayed_work {};
+struct kref {};
+struct work_struct {};
+struct net;
+struct sockaddr;
