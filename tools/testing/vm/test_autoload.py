@@ -20,9 +20,9 @@ def installation(root):
     release = f"/lib/modules/{root.release}"
     with cache.locked(directory):
         root.run(f"""
-            make -s install KDIR={release}/build DESTDIR=/tmp \\
-                INSTALL_MOD_STRIP=1
+            make -s install KDIR={release}/build DESTDIR=/tmp
             cd /tmp{release}
+            strip --strip-debug updates/*.ko
             ln -s {release}/kernel .
             cp {release}/modules.{{order,builtin,builtin.modinfo}} .
             depmod -b /tmp {root.release}

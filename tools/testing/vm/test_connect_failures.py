@@ -110,9 +110,11 @@ def test_another_network_namespace(pair):
         ip netns exec container ping -c 1 {server.address}""")
     line = assert_fails(client, server.address,
                         prefix="nsenter --net=/run/netns/container",
-                        error=errno.ENETDOWN, stage="address",
-                        cause="no-device", words="no RDMA device")
-    client.run("ip netns delete container")
+                        error=errno.EHOSTUNREACH, stage="handshake",
+                        cause="no-answer", words="no answer")
+    # The request that it could not send has broken the management QP.
+    with device_removed(client):
+        client.run("ip netns delete container")
     assert "network namespace" in line
 
 

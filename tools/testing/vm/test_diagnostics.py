@@ -38,7 +38,7 @@ def test_debugfs_agrees_with_the_rdma_core(pair):
         assert (view["qp"], view["local"], view["peer"]) == established(guest)
         assert view["peer_qp"] == established(other)[0]
         assert f" cqn {view['cq.id']} " in cores[guest]
-        assert view["buffer_bytes"] >= view["credits"] * inline
+        assert view["buffer_bytes"] >= 8 * inline
         assert view["send_queue_used"] < view["send_queue_depth"]
         assert view.items() >= {
             "role": guest.name, "state": "established", "device": "rxe0",

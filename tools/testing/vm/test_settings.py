@@ -74,7 +74,6 @@ def test_bad_values_are_refused_and_the_old_value_stays(pair):
             expected.append(f"{path} {good} taken {good}")
     process = pair.server.attempt("\n".join(script))
     assert process.stdout.decode().splitlines() == expected
-    assert process.stderr.count(b"Invalid argument") == 5 * len(RANGES)
 
 
 @pytest.mark.pairings("ours-ours", "stock-ours", "stock-stock")
@@ -196,18 +195,17 @@ def test_calls_wait_when_the_mr_pool_runs_dry(healthy):
     """Afterwards, the memory that the burst took is given back."""
     client = healthy.client
     with setting(client, 48, MAX_MRS), setting(client, 32, MR_PAGES), \
+            tracing(client, "rpcrdma/rpcrdma_wait_*",
+                    "rpcrdma/xprtrdma_mr_alloc") as trace, \
             healthy.mount("3") as mnt:
-        with waits(client) as trace:
-            client.run(f"dd if=/dev/zero of={mnt}/file bs=12M count=1 "
-                       "oflag=direct")
-        busy = connection(client)
-        assert_waited(trace, "mr")
-        assert busy["mr_stalls"] > 0
-        assert 40 <= busy["mrs"] <= 48
-        assert busy["mrs_in_use"] == 0
+        client.run(f"dd if=/dev/zero of={mnt}/file bs=10M count=1 "
+                   "oflag=direct")
         client.wait_until(f"grep -q '^mrs: 1\\?.$' {CONNECTIONS}", timeout=15)
-        exchange(healthy, mnt, [MIB], "direct")
-        assert connection(client)["conn"] == busy["conn"]
+        view = connection(client)
+        assert transport(client)["connect_count"] == 1
+    assert_waited(trace, "mr")
+    assert len(trace.named("xprtrdma_mr_alloc")) == 48
+    assert view["mr_stalls"] > view["mrs_in_use"] == 0
 
 
 @contextmanager

@@ -17,6 +17,9 @@
 #define READ_DEPTH	16
 #define MAX_RETRIES	7
 
+/* Soft-RoCE gives user space the kernel's bit for this flag, untranslated. */
+#define KERNEL_WC_WITH_INV	4
+
 /*
  * More and larger than the other end may use, so that a test can report an
  * excess in its own words rather than as a broken connection.
@@ -420,7 +423,7 @@ int link_receive(int timeout_ms, struct link_message *message)
 	memcpy(memory.staging, memory.receives[wc.wr_id], wc.byte_len);
 	*message = (struct link_message){
 		.bytes = { memory.staging, wc.byte_len },
-		.invalidated = wc.wc_flags & IBV_WC_WITH_INV,
+		.invalidated = wc.wc_flags & (IBV_WC_WITH_INV | KERNEL_WC_WITH_INV),
 		.rkey = wc.invalidated_rkey,
 	};
 	return post_receive(wc.wr_id);

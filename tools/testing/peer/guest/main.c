@@ -9,7 +9,6 @@
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +24,7 @@
 struct job {
 	char *args[MAX_ARGS];
 	struct bytes in;	/* in the staging area */
-	uint64_t numbers[2];
+	unsigned long long numbers[2];
 	unsigned int number_count;
 	struct bytes out;
 };
@@ -224,7 +223,7 @@ static void print_result(const struct job *job)
 
 	fputs("ok ", stdout);
 	for (unsigned int i = 0; i < job->number_count; i++)
-		printf("%" PRIu64 " ", job->numbers[i]);
+		printf("%llu ", job->numbers[i]);
 	for (size_t i = 0; i < job->out.len; i++) {
 		putchar_unlocked(digits[job->out.data[i] >> 4]);
 		putchar_unlocked(digits[job->out.data[i] & 15]);
