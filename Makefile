@@ -25,16 +25,32 @@ RELEASE = $(shell cut -d '"' -f 2 $(KDIR)/include/generated/utsrelease.h)
 UPDATES = $(DESTDIR)/lib/modules/$(RELEASE)/updates
 DEPMOD = $(if $(DESTDIR),,depmod $(RELEASE))
 
-.PHONY: modules clean install uninstall demo test lint unit vmtest bench torture help
+TOOLS = $(MAKE) -C tools/tracing $(if $(O),O="$(abspath $(O))")
 
-modules clean:
+.PHONY: modules tools clean install modules_install tools_install uninstall \
+	demo test lint unit vmtest bench torture help
+
+modules:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) $@
 
-install: modules
+tools:
+	+$(TOOLS)
+
+clean:
+	+$(TOOLS) $@
+	$(MAKE) -C $(KDIR) M=$(CURDIR) $@
+
+install: modules_install tools_install
+
+tools_install: tools
+	+$(TOOLS) install
+
+modules_install: modules
 	install -D -m 644 -t "$(UPDATES)" $(foreach name,$(MODULES),net/sunrpc/$(name)/$(name).ko)
 	$(DEPMOD)
 
 uninstall:
+	+$(TOOLS) $@
 	rm -f $(foreach name,$(MODULES),"$(UPDATES)/$(name).ko")
 	$(DEPMOD)
 
@@ -43,7 +59,10 @@ demo test lint unit vmtest bench torture:
 
 help:
 	@echo 'make [KDIR=...]   build the modules for the running kernel, or for KDIR'
-	@echo 'make install      put them in /lib/modules/RELEASE/updates [DESTDIR=...]'
+	@echo 'make tools        build the trace-cmd plugins and rdmatrace [O=...]'
+	@echo 'make install      both of these [DESTDIR=...]:'
+	@echo '  modules_install   put the modules in /lib/modules/RELEASE/updates'
+	@echo '  tools_install     put the tools below /usr/local [PREFIX=...]'
 	@echo 'make uninstall    take them out again'
 	@echo 'make clean        remove what was built'
 	@echo

@@ -14,7 +14,7 @@ LINT :=
 test: setup lint unit vmtest
 
 setup:
-	@$(LAB) setup lab lint unit vmtest
+	@$(LAB) setup lab lint tools unit vmtest
 
 lint:
 	@$(PYTHON) -m lab.lint $(LINT)

@@ -14,6 +14,8 @@ PACKAGES = {
     "lab": "bubblewrap debian-archive-keyring e2fsprogs fakeroot mmdebstrap "
            "qemu-system-x86 rsync uidmap",
     "lint": "flake8 git mypy shellcheck xz-utils",
+    "tools": "gcc libc6-dev libjson-c-dev libtracecmd-dev libtraceevent-dev "
+             "libtracefs-dev pkg-config trace-cmd",
     "unit": "gcc libc6-dev libcmocka-dev",
     "vmtest": "python3-pytest tshark",
 }

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import build, cache, host
+from . import build, cache, host, tools
 from .root import DEFAULT_KERNEL, KERNELS, Root, bootstrap
 
 SOURCE_PACKAGE = f"linux-source-{DEFAULT_KERNEL}"
@@ -81,10 +81,16 @@ def compiler() -> None:
                      "CF='-Wsparse-error -Wbitwise -D__CHECK_ENDIAN__'")
 
 
+def tracing_tools() -> None:
+    """The compiler's warnings, as errors."""
+    tools.build()
+
+
 def shellcheck() -> None:
     def is_shell(name: str) -> bool:
         first = (host.CHECKOUT / name).read_bytes().partition(b"\n")[0]
-        return first.startswith(b"#!") and first.endswith(b"sh")
+        return (first.startswith(b"#!") and first.endswith(b"sh")
+                or name.endswith(".bash"))
 
     run("shellcheck", *filter(is_shell, files()))
 
@@ -102,6 +108,7 @@ LINTERS: dict[str, Callable[[], None]] = {
     "checkpatch": checkpatch,
     "kernel-doc": kernel_doc,
     "compiler": compiler,
+    "tools": tracing_tools,
     "shellcheck": shellcheck,
     "flake8": flake8,
     "mypy": mypy,

@@ -20,7 +20,7 @@ def installation(root):
     release = f"/lib/modules/{root.release}"
     with cache.locked(directory):
         root.run(f"""
-            make -s install KDIR={release}/build DESTDIR=/tmp
+            make -s modules_install KDIR={release}/build DESTDIR=/tmp
             cd /tmp{release}
             strip --strip-debug updates/*.ko
             ln -s {release}/kernel .
