@@ -1,33 +1,53 @@
 # SPDX-License-Identifier: GPL-2.0
 """QEMU's command line."""
 
-import functools
+import os
 import subprocess
 from pathlib import Path
 
+from . import cache
 from .root import Root
 
 QEMU = ["qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot"]
+KVM = "-accel kvm -smp 2 -cpu host"
 
 # The console carries warnings and worse, and nothing else.
 KERNEL_ARGS = ("console=ttyS0 loglevel=5 panic=-1 oops=panic mitigations=off "
                "net.ifnames=0 no_timer_check cryptomgr.notests")
 
-
-@functools.cache
-def kvm_works() -> bool:
-    return subprocess.run(
-        [*QEMU, "-accel", "kvm", "-cpu", "host", "-S", "-monitor", "stdio"],
-        input=b"quit\n", capture_output=True).returncode == 0
+# Under KVM, a kernel with no root file system has panicked long before this.
+KVM_PROBE_SECONDS = 10
 
 
-def _processor(count_instructions: bool) -> str:
+def _boots_under_kvm(root: Root) -> bool:
+    try:
+        return b"Kernel panic" in subprocess.run(
+            [*QEMU, *KVM.split(), "-m", "512", "-kernel", root.vmlinuz,
+             "-append", KERNEL_ARGS, "-serial", "stdio"],
+            stdin=subprocess.DEVNULL, capture_output=True,
+            timeout=KVM_PROBE_SECONDS).stdout
+    except subprocess.TimeoutExpired:
+        return False
+
+
+def kvm_works(root: Root) -> bool:
+    """Some hosts have a /dev/kvm that opens, but runs no ordinary kernel."""
+    def probe(directory: Path) -> None:
+        if _boots_under_kvm(root):
+            (directory / "works").touch()
+
+    boot = Path("/proc/sys/kernel/random/boot_id").read_text()
+    return (os.access("/dev/kvm", os.R_OK | os.W_OK)
+            and (cache.entry("kvm-probe", boot, probe) / "works").exists())
+
+
+def _processor(root: Root, count_instructions: bool) -> str:
     if count_instructions:
         # Without ERMS and FSRM a copy costs per word, not per byte.
         return ("-accel tcg -smp 1 -icount shift=0,sleep=off "
                 "-cpu max,-la57,-erms,-fsrm")
-    if kvm_works():
-        return "-accel kvm -smp 2 -cpu host"
+    if kvm_works(root):
+        return KVM
     # With a thread per CPU, switching tracepoints on and off panics a guest.
     return "-accel tcg,thread=single -smp 2 -cpu max,-la57"
 
@@ -42,7 +62,7 @@ def command(root: Root, console: Path, agent_fd: int,
     return [
         # QEMU must not outlive a lab that is killed outright.
         "setpriv", "--pdeathsig", "KILL",
-        *QEMU, *_processor(count_instructions).split(), "-m", "2G",
+        *QEMU, *_processor(root, count_instructions).split(), "-m", "2G",
         "-kernel", str(root.vmlinuz), "-initrd", str(root.initramfs()),
         "-append", KERNEL_ARGS, "-serial", f"file:{console}",
         "-drive",
