@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pytest
 
 import event_table
-from lab import Trace, nfs, trace, tracing
+from lab import Trace, host, nfs, trace, tracing
 from lab.trace import TRACEFS
 from workloads import KIB, every_shape, iosweep, setting
 
@@ -133,3 +133,10 @@ def test_formats_follow_the_conventions(pair):
         assert calls <= {"__print_symbolic", "__print_flags", "__get_str",
                          "__get_dynamic_array", "__get_sockaddr"}, name
         assert set(re.findall(r"\b[A-Z]\w+", code)) <= {"REC"}, name
+
+
+@pytest.mark.pairings("ours-ours")
+def test_the_manual_lists_exactly_the_events_that_exist(pair):
+    manual = (host.CHECKOUT / "Documentation/events.rst").read_text()
+    listed = re.findall(r"^``((?:rpc|xprt|svc)rdma_\w+)``  ", manual, re.M)
+    assert sorted(listed) == sorted(formats(pair.client))
