@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The Debian root that guests boot from and that compiles what they run."""
 
+import shlex
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +15,14 @@ GUEST_FILES = Path(__file__).parent / "guestfiles"
 class Kernel:
     suite: str
     packages: str
+    builder: str = ""  # a folder here whose build.sh makes the kernel
 
 
 KERNELS = {
     "6.12": Kernel("bookworm", "linux-image-6.12-amd64 "
                                "linux-headers-6.12-amd64"),
+    "debug": Kernel("bookworm", "linux-source-6.12 bc bison flex libelf-dev "
+                                "libssl-dev", builder="debug-kernel"),
 }
 DEFAULT_KERNEL = "6.12"
 
@@ -106,6 +110,20 @@ class Root:
         ) / "initramfs"
 
 
+def _builder_files(kernel: Kernel) -> list[Path]:
+    if not kernel.builder:
+        return []
+    return sorted((Path(__file__).parent / kernel.builder).iterdir())
+
+
+def _builder_hooks(kernel: Kernel) -> list[str]:
+    hooks = [f"upload {shlex.quote(str(path))} /tmp/{path.name}"
+             for path in _builder_files(kernel)]
+    if hooks:
+        hooks.append('chroot "$1" sh /tmp/build.sh')
+    return [f"--customize-hook={hook}" for hook in hooks]
+
+
 def _root(name: str) -> Path:
     kernel = KERNELS[name]
     options = [
@@ -117,9 +135,12 @@ def _root(name: str) -> Path:
     ]
 
     def fill(path: Path) -> None:
-        bootstrap(kernel.suite, path / "root.tar", *options)
+        bootstrap(kernel.suite, path / "root.tar", *_builder_hooks(kernel),
+                  *options)
         host.progress("writing the disk image")
         subprocess.run(["fakeroot", "sh", "-ec", MAKE_IMAGE], cwd=path,
                        check=True)
 
-    return cache.entry(f"root-{name}", (kernel, options, MAKE_IMAGE), fill)
+    scripts = [path.read_bytes() for path in _builder_files(kernel)]
+    return cache.entry(f"root-{name}", (kernel, options, MAKE_IMAGE, scripts),
+                       fill)
