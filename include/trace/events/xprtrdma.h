@@ -20,6 +20,20 @@
  * Connections
  */
 
+TRACE_EVENT(xprtrdma_op_connect,
+	TP_PROTO(const struct rpcrdma_ident *ident),
+	TP_ARGS(ident),
+	TP_STRUCT__entry(
+		RPCRDMA_PEER_FIELDS
+		__field(u32, conn)
+	),
+	TP_fast_assign(
+		RPCRDMA_PEER_ASSIGN();
+		__entry->conn = ident->conn;
+	),
+	TP_printk(RPCRDMA_PEER_FORMAT RPCRDMA_CONN_FORMAT, RPCRDMA_PEER_ARGS, __entry->conn)
+);
+
 TRACE_EVENT(xprtrdma_connect,
 	TP_PROTO(const struct rpcrdma_ident *ident, const struct rpcrdma_terms *terms,
 		 const struct rpcrdma_failure *failure, int rc, ktime_t start),
@@ -415,22 +429,24 @@ DEFINE_XPRTRDMA_RETIRED_EVENT(xprtrdma_wc_li_done);
  */
 
 TRACE_EVENT(xprtrdma_reply,
-	TP_PROTO(const struct rpcrdma_tag *tag, u32 credits, u32 granted),
-	TP_ARGS(tag, credits, granted),
+	TP_PROTO(const struct rpcrdma_tag *tag, u32 credits, u32 granted, u32 length),
+	TP_ARGS(tag, credits, granted, length),
 	TP_STRUCT__entry(
 		RPCRDMA_TAG_FIELDS
 		__field(unsigned int, credits)
 		__field(unsigned int, granted)
+		__field(u32, length)
 	),
 	TP_fast_assign(
 		RPCRDMA_TAG_ASSIGN();
 		__entry->credits = credits;
 		__entry->granted = granted;
+		__entry->length = length;
 	),
-	TP_printk(RPCRDMA_TASK_FORMAT RPCRDMA_XID_FORMAT " credits=%u granted=%u"
+	TP_printk(RPCRDMA_TASK_FORMAT RPCRDMA_XID_FORMAT " credits=%u granted=%u length=%u"
 		  RPCRDMA_CONN_FORMAT,
 		  RPCRDMA_TASK_ARGS, __entry->xid, __entry->credits, __entry->granted,
-		  __entry->conn)
+		  __entry->length, __entry->conn)
 );
 
 TRACE_EVENT(xprtrdma_fixup,

@@ -198,7 +198,7 @@ static bool wait_for_stage(struct rpcrdma_conn *conn, enum rpcrdma_state stage,
 
 /**
  * rpcrdma_cm_connect - open a connection and establish it
- * @conn: fresh from rpcrdma_conn_init()
+ * @conn: fresh from rpcrdma_conn_init(), with @peer in its ident
  * @net: the namespace to connect in
  * @peer: the server's address and port
  * @timeout: for all of it, in jiffies
@@ -210,7 +210,6 @@ bool rpcrdma_cm_connect(struct rpcrdma_conn *conn, struct net *net,
 {
 	unsigned long deadline = jiffies + timeout;
 
-	rpcrdma_address_format(&conn->ident.peer, peer);
 	resolve_address(conn, net, peer);
 
 	if (!wait_for_stage(conn, RPCRDMA_ROUTE, deadline))

@@ -115,7 +115,7 @@ static int attempt(struct xprtrdma_xprt *owner)
 		.reason = "connected",
 	};
 	struct xprtrdma_conn *conn = xprtrdma_conn_alloc(owner);
-	struct rpc_xprt *xprt = &owner->xprt;
+	struct sockaddr *peer = (struct sockaddr *)&owner->xprt.addr;
 	ktime_t start = ktime_get();
 	struct rpcrdma_conn *core;
 	int err;
@@ -123,8 +123,9 @@ static int attempt(struct xprtrdma_xprt *owner)
 	if (!conn)
 		return -ENOBUFS;
 	core = &conn->core;
-	if (rpcrdma_cm_connect(core, xprt->xprt_net, (struct sockaddr *)&xprt->addr,
-			       CONNECT_TIMEOUT)) {
+	rpcrdma_address_format(&core->ident.peer, peer);
+	trace_xprtrdma_op_connect(&core->ident);
+	if (rpcrdma_cm_connect(core, owner->xprt.xprt_net, peer, CONNECT_TIMEOUT)) {
 		xprtrdma_conn_start(conn);
 		rpcrdma_conn_leave(core);
 	}

@@ -148,7 +148,7 @@ static int map_run(struct xprtrdma_mr *mr, struct rpcrdma_cursor *cursor)
  * do before it has told us to close. The server must not get to read them then.
  */
 static void walk_transient_pages(struct xprtrdma_flight *flight, struct xprtrdma_mr *mr,
-				    void (*get_or_put)(struct page *page))
+				 void (*get_or_put)(struct page *page))
 {
 	struct scatterlist *sg;
 	int i;

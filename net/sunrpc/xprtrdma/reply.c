@@ -88,8 +88,15 @@ static u32 take_grant(struct xprtrdma_flight *flight, u32 granted)
 		trace_xprtrdma_grant_err(&core->ident, flight->tag.xid, granted,
 					 READ_ONCE(core->in_flight));
 	}
-	trace_xprtrdma_reply(&flight->tag, credits, granted);
 	return credits;
+}
+
+/* Of the RPC message, wherever its parts went. An error has none. */
+static u32 reply_length(const struct xprtrdma_outcome *outcome, const struct rpcrdma_recv *recv)
+{
+	u32 in_chunks = outcome->written + outcome->long_length;
+
+	return in_chunks + (outcome->inline_start ? recv->length - outcome->inline_start : 0);
 }
 
 static void take_reply(struct xprtrdma_flight *flight, const struct rpcrdma_header *header,
@@ -107,6 +114,8 @@ static void take_reply(struct xprtrdma_flight *flight, const struct rpcrdma_head
 		report_fault(conn, header, fault);
 	} else {
 		credits = take_grant(flight, header->credits);
+		trace_xprtrdma_reply(&flight->tag, credits, header->credits,
+				     reply_length(&flight->outcome, recv));
 		xprtrdma_connect_proven(conn->owner);
 		if (unlikely(header->proc == RDMA_ERROR))
 			report_rdma_error(flight, header);

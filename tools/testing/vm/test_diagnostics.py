@@ -126,6 +126,16 @@ class TestTheStoryOfAMount:
                  for word in re.split("[ =]", call.text)}
         assert {"EXCHANGE_ID", "READ", "WRITE", "READDIR", "SETXATTR"} <= words
 
+    def test_the_client_knows_the_length_of_each_reply(self, story):
+        client, server, _ = story
+        lengths = {reply.keys["xid"]: reply.number("length")
+                   for reply in client.named("xprtrdma_reply")}
+        read, = client.named("xprtrdma_chunk_write")
+        assert 70001 < lengths.pop(read.keys["xid"]) < 70001 + 200
+        assert {(sent.keys["xid"], sent.number("msg"))
+                for sent in server.named("svcrdma_send_pullup")
+                if sent.keys["xid"] in lengths} <= lengths.items()
+
     def test_each_mr_is_released_once(self, story):
         def ids(name):
             return Counter(event.keys["mr.id"]
