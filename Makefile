@@ -28,7 +28,7 @@ DEPMOD = $(if $(DESTDIR),,depmod $(RELEASE))
 TOOLS = $(MAKE) -C tools/tracing $(if $(O),O="$(abspath $(O))")
 
 .PHONY: modules tools clean install modules_install tools_install uninstall \
-	demo test lint unit vmtest bench torture help
+	demo test lint unit fuzz vmtest bench torture help
 
 modules:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) $@
@@ -54,7 +54,7 @@ uninstall:
 	rm -f $(foreach name,$(MODULES),"$(UPDATES)/$(name).ko")
 	$(DEPMOD)
 
-demo test lint unit vmtest bench torture:
+demo test lint unit fuzz vmtest bench torture:
 	@$(MAKE) --no-print-directory -C tools/testing $@
 
 help:
@@ -68,7 +68,7 @@ help:
 	@echo
 	@echo 'These set up what they need, and run the modules in QEMU guests only:'
 	@echo 'make demo         mount NFS over RDMA, move data and show the trace'
-	@echo 'make test         all of: make lint, make unit, make vmtest [PYTEST=...]'
+	@echo 'make test         all of: make lint, make unit, make fuzz, make vmtest [PYTEST=...]'
 	@echo 'make torture      the long runs'
 	@echo 'make bench        compare with the stock module and with TCP'
 

@@ -7,14 +7,14 @@ LAB := lab/lab
 # Make predefines this name.
 LINT :=
 
-.PHONY: test setup lint unit vmtest torture bench demo
+.PHONY: test setup lint unit fuzz vmtest torture bench demo
 
 # Cheapest first, and never at once: guests that lack CPU time report stalls.
 .NOTPARALLEL:
-test: setup lint unit vmtest
+test: setup lint unit fuzz vmtest
 
 setup:
-	@$(LAB) setup lab lint tools unit vmtest
+	@$(LAB) setup lab lint tools unit fuzz vmtest
 
 lint:
 	@$(PYTHON) -m lab.lint $(LINT)
@@ -22,6 +22,10 @@ lint:
 unit:
 	@$(LAB) setup unit
 	@$(MAKE) -C unit O="$$($(LAB) dir unit)" check
+
+fuzz:
+	@$(LAB) setup fuzz
+	@$(MAKE) -C fuzz O="$$($(LAB) dir fuzz)" check
 
 vmtest:
 	@$(LAB) setup vmtest

@@ -3,6 +3,7 @@
 
 TOP := ../../..
 O ?= build
+include shim.mk
 
 # Each test, and what it tests.
 header_SOURCES := rpcrdma/header.c
@@ -16,18 +17,11 @@ layout_SOURCES := svcrdma/layout.c rpcrdma/header.c
 
 TESTS := $(patsubst %.c,$(O)/%,$(wildcard test_*.c))
 
-# shim.h stands in for all of these, so they are made empty.
-STUBS := $(addprefix $(O)/stubs/, asm/byteorder.h rdma/ib_verbs.h rdma/rdma_cm.h \
-	$(patsubst %,linux/%.h,completion dma-direction export highmem inet kref limits list minmax \
-			       mm rwsem scatterlist spinlock string sunrpc/xdr types workqueue))
-
 CFLAGS := -std=gnu11 -g -O1 -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Werror \
-	  -fsanitize=address,undefined -fno-sanitize-recover=all \
-	  -include shim.h -I$(TOP)/include -I$(TOP)/net/sunrpc -I$(O)/stubs
+	  -fsanitize=address,undefined -fno-sanitize-recover=all $(SHIM)
 HEADERS := $(wildcard *.h $(TOP)/include/linux/sunrpc/*.h $(TOP)/net/sunrpc/*/*.h)
 
 .PHONY: check torture
-.SECONDARY: $(STUBS)
 .SECONDEXPANSION:
 
 check: $(TESTS)
@@ -41,7 +35,3 @@ $(O)/test_%: test_%.c property.c $$(addprefix $(TOP)/net/sunrpc/,$$($$*_SOURCES)
 	     $(HEADERS) $(STUBS)
 	@echo "  CC      $(@F)"
 	@$(CC) $(CFLAGS) -o $@ $(filter %.c,$^) -lcmocka
-
-$(O)/stubs/%.h:
-	@mkdir -p $(@D)
-	@touch $@

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _FUZZ_H
+#define _FUZZ_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* libFuzzer calls this with each input, in a buffer of exactly that size. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+#endif /* _FUZZ_H */
