@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Keeps a mount busy: churn FILE THREADS MAX_LENGTH
+ * Keeps a mount busy: churn direct|buffered FILE THREADS MAX_LENGTH [COPY]
  *
- * Each thread writes fresh data to its own part of FILE and reads it back,
- * with O_DIRECT, over and over. Any error or wrong byte ends the program.
+ * Each thread writes fresh data to its own part of FILE and reads it back from
+ * the server, over and over. Any error or wrong byte ends the program. COPY is
+ * a local file that gets the same writes, to compare with the server's.
+ *
  * A line on standard input is answered once every thread has begun and
  * finished a new round. The end of the input stops the threads.
  */
@@ -29,7 +31,8 @@ struct worker {
 static struct worker workers[MAX_THREADS];
 static size_t max_length;
 static atomic_bool stop;
-static int fd;
+static bool buffered;
+static int fd, copy = -1;
 
 static void fill(uint64_t *words, size_t length, uint64_t seed)
 {
@@ -37,6 +40,17 @@ static void fill(uint64_t *words, size_t length, uint64_t seed)
 
 	for (i = 0; i <= length / 8; i++)
 		words[i] = ((seed << 20) + i) * 0x9e3779b97f4a7c15;
+}
+
+static void store(const void *data, ssize_t length, off_t offset)
+{
+	if (pwrite(fd, data, length, offset) != length)
+		err(1, "writing %zd bytes", length);
+	if (copy >= 0 && pwrite(copy, data, length, offset) != length)
+		err(1, "copying %zd bytes", length);
+	if (buffered && (fdatasync(fd) ||
+			 posix_fadvise(fd, offset, max_length, POSIX_FADV_DONTNEED)))
+		err(1, "flushing %zd bytes", length);
 }
 
 static void *work(void *argument)
@@ -54,8 +68,7 @@ static void *work(void *argument)
 			((worker->rounds + number) % 2 ? 900 : max_length);
 
 		fill(out, length, worker->rounds * MAX_THREADS + number);
-		if (pwrite(fd, out, length, offset) != length)
-			err(1, "writing %zd bytes", length);
+		store(out, length, offset);
 		if (pread(fd, in, length, offset) != length)
 			err(1, "reading %zd bytes", length);
 		if (memcmp(in, out, length))
@@ -77,21 +90,31 @@ static void wait_for_progress(int count)
 			usleep(20000);
 }
 
+static int create(const char *path, int flags)
+{
+	int file = open(path, O_RDWR | O_CREAT | O_TRUNC | flags, 0644);
+
+	if (file < 0)
+		err(1, "%s", path);
+	return file;
+}
+
 int main(int argc, char **argv)
 {
 	char line[16];
 	int count, i;
 
-	if (argc != 4)
-		errx(2, "usage: churn FILE THREADS MAX_LENGTH");
-	count = atoi(argv[2]);
-	max_length = atol(argv[3]);
+	if (argc != 5 && argc != 6)
+		errx(2, "usage: churn direct|buffered FILE THREADS MAX_LENGTH [COPY]");
+	buffered = !strcmp(argv[1], "buffered");
+	count = atoi(argv[3]);
+	max_length = atol(argv[4]);
 	if (count < 1 || count > MAX_THREADS || max_length < 1024)
 		errx(2, "THREADS or MAX_LENGTH is out of range");
 
-	fd = open(argv[1], O_RDWR | O_CREAT | O_DIRECT, 0644);
-	if (fd < 0)
-		err(1, "%s", argv[1]);
+	fd = create(argv[2], buffered ? 0 : O_DIRECT);
+	if (argv[5])
+		copy = create(argv[5], 0);
 	for (i = 0; i < count; i++)
 		if (pthread_create(&workers[i].thread, NULL, work, &workers[i]))
 			errx(1, "cannot start thread %d", i);

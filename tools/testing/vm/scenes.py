@@ -26,13 +26,18 @@ def slow(*pairings):
 
 
 @contextmanager
-def churning(client, mnt, threads=4, max_length=64 * KIB):
+def churning(client, mnt, threads=4, max_length=64 * KIB, mode="direct",
+             server=None):
     """Keep verified I/O going, none of which may fail.
 
-    Yields a function that waits until every thread has moved on.
+    Yields a function that waits until every thread has moved on. Given the
+    server, its own copy of the file is checked at the end.
     """
     CHURN.install(client)
-    with client.spawn(f"churn {mnt}/churn {threads} {max_length}") as churn:
+    name = f"churn-{mode}"
+    copy = f"/tmp/{name}" if server else ""
+    with client.spawn(f"churn {mode} {mnt}/{name} {threads} {max_length} "
+                      f"{copy}") as churn:
         def keeps_moving(timeout=45):
             churn.write(b"\n")
             assert churn.readline(timeout) == "moving\n", churn
@@ -40,6 +45,20 @@ def churning(client, mnt, threads=4, max_length=64 * KIB):
         keeps_moving()
         yield keeps_moving
         churn.finish()
+    if server:
+        assert (server.run(f"md5sum <{nfs.EXPORT}/{name}")
+                == client.run(f"md5sum <{copy}; rm {copy}"))
+
+
+@contextmanager
+def doomed_writer(client, mnt):
+    """Yield a process that is doing I/O, for the block to kill."""
+    CHURN.install(client)
+    with client.spawn(f"exec churn direct {mnt}/victim 4 300000") as victim:
+        victim.write(b"\n")
+        assert victim.readline() == "moving\n"
+        yield victim
+        victim.wait()
 
 
 def disconnect(client, new_address=None):

@@ -12,8 +12,8 @@ import pytest
 from lab import Trace, modules, nfs, tracing
 from observe import (connection, logged, transport, wait_for_event,
                      wait_for_log, wait_for_no_connection, xids)
-from scenes import (CHURN, churning, device_removed, disconnect, listening_on,
-                    mute_button, second_address, server_stalled,
+from scenes import (churning, device_removed, disconnect, doomed_writer,
+                    listening_on, mute_button, second_address, server_stalled,
                     server_stopped, slow)
 from workloads import exchange, fill_directory
 
@@ -305,15 +305,10 @@ def test_a_server_is_reset_while_calls_hold_every_credit(pair):
 @pytest.mark.torture
 def test_many_restarts_while_writers_are_killed(pair):
     client, server = pair.client, pair.server
-    CHURN.install(client)
     with pair.mount("3") as mnt, churning(client, mnt) as keeps_moving:
         for _ in range(20):
-            with client.spawn(f"exec churn {mnt}/victim 4 300000") as victim:
-                victim.write(b"\n")
-                assert victim.readline() == "moving\n"
-                with server_stopped(server):
-                    victim.kill()
-                victim.wait()
+            with doomed_writer(client, mnt) as victim, server_stopped(server):
+                victim.kill()
             keeps_moving()
     wait_for_no_connection(client, server)
     for guest in client, server:
