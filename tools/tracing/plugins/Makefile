@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0
+
+LIBRARIES := libtraceevent
+include ../common.mk
+
+# libtraceevent searches its own folder and ~/.local/lib, but nothing in /usr/local.
+ifneq ($(filter /usr /usr/local,$(PREFIX:/=)),)
+PLUGINDIR ?= $(shell $(PKG_CONFIG) --variable=libdir libtraceevent)/traceevent/plugins
+else
+PLUGINDIR ?= $(PREFIX)/lib/traceevent/plugins
+endif
+
+PLUGINS := plugin_rpcrdma.so
+
+TOOL_CFLAGS += -fPIC -fvisibility=hidden
+
+all: $(addprefix $(O)/,$(PLUGINS))
+
+$(O)/plugin_rpcrdma.so: $(addprefix $(O)/,plugin_rpcrdma.o line.o words.o)
+
+$(O)/%.so:
+	$(LINK) -shared -Wl,--no-undefined
+
+install:
+	install -D -m 644 -t "$(DESTDIR)$(PLUGINDIR)" $(addprefix $(O)/,$(PLUGINS))
+
+uninstall:
+	rm -f $(foreach name,$(PLUGINS),"$(DESTDIR)$(PLUGINDIR)/$(name)")
