@@ -10,13 +10,17 @@ else
 PLUGINDIR ?= $(PREFIX)/lib/traceevent/plugins
 endif
 
-PLUGINS := plugin_rpcrdma.so
+PLUGINS := plugin_rpcrdma.so plugin_hfi1.so
 
-TOOL_CFLAGS += -fPIC -fvisibility=hidden
+SOFTHFI := $(TOP)/drivers/infiniband/sw/softhfi
+vpath %.c $(SOFTHFI)
+
+TOOL_CFLAGS += -fPIC -fvisibility=hidden -I$(SOFTHFI)
 
 all: $(addprefix $(O)/,$(PLUGINS))
 
 $(O)/plugin_rpcrdma.so: $(addprefix $(O)/,plugin_rpcrdma.o line.o words.o)
+$(O)/plugin_hfi1.so: $(addprefix $(O)/,plugin_hfi1.o line.o wire.o wire_text.o)
 
 $(O)/%.so:
 	$(LINK) -shared -Wl,--no-undefined

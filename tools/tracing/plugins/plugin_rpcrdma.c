@@ -88,6 +88,7 @@ static const struct group {
 } groups[] = {
 	{ "rdma_cma", explain_cm_event, EVENTS("cm_event_handler") },
 	{ "rdma_cma", explain_errno, EVENTS("cm_event_done", "cm_qp_create") },
+	{ "softhfi", explain_completion, EVENTS("softhfi_completion") },
 	{ "rpcrdma", explain_cm_event, EVENTS("rpcrdma_cm_event") },
 	{ "rpcrdma", explain_chunks, EVENTS("xprtrdma_marshal") },
 	{ "rpcrdma", explain_async_event, EVENTS("svcrdma_qp_error") },
