@@ -6,7 +6,7 @@
 #include "plugin.h"
 #include "wire.h"
 
-/* Keeps the name of the first field that the format lacks. */
+/* Keeps the name of a field that the format lacks. */
 struct reader {
 	const struct line *line;
 	const char *missing;
@@ -14,7 +14,7 @@ struct reader {
 
 static void require(struct reader *reader, const char *name, bool found)
 {
-	if (!found && !reader->missing)
+	if (!found)
 		reader->missing = name;
 }
 
@@ -26,34 +26,17 @@ static u32 number(struct reader *reader, const char *name)
 	return value;
 }
 
-#define MEMBER(name) (header->name = number(reader, #name))
+#define MEMBER(name) .name = number(reader, #name)
 
-static void read_header(struct reader *reader, struct softhfi_header *header)
+static struct softhfi_header read_header(struct reader *reader)
 {
-	MEMBER(ack);
-	MEMBER(age);
-	MEMBER(becn);
-	MEMBER(fecn);
-	MEMBER(l4);
-	MEMBER(lnh);
-	MEMBER(lver);
-	MEMBER(mig);
-	MEMBER(opcode);
-	MEMBER(pad);
-	MEMBER(rc);
-	MEMBER(sc);
-	MEMBER(se);
-	MEMBER(sl);
-	MEMBER(tver);
-	MEMBER(entropy);
-	MEMBER(len);
-	MEMBER(pkey);
-	MEMBER(dlid);
-	MEMBER(psn);
-	MEMBER(qpn);
-	MEMBER(slid);
-	MEMBER(dest_qpn);
-	MEMBER(src_qpn);
+	return (struct softhfi_header){
+		MEMBER(ack), MEMBER(age), MEMBER(becn), MEMBER(fecn), MEMBER(l4), MEMBER(lnh),
+		MEMBER(lver), MEMBER(mig), MEMBER(opcode), MEMBER(pad), MEMBER(rc), MEMBER(sc),
+		MEMBER(se), MEMBER(sl), MEMBER(tver), MEMBER(entropy), MEMBER(len), MEMBER(pkey),
+		MEMBER(dlid), MEMBER(psn), MEMBER(qpn), MEMBER(slid), MEMBER(dest_qpn),
+		MEMBER(src_qpn),
+	};
 }
 
 static int print_event(struct trace_seq *out, struct tep_record *record, struct tep_event *event,
@@ -61,7 +44,7 @@ static int print_event(struct trace_seq *out, struct tep_record *record, struct 
 {
 	const struct line line = { out, record, event };
 	struct reader reader = { &line, NULL };
-	struct softhfi_header header = {};
+	struct softhfi_header header;
 	char text[SOFTHFI_TEXT_SIZE];
 	int etype = SOFTHFI_OUTPUT;
 	struct bytes ehdrs;
@@ -72,7 +55,7 @@ static int print_event(struct trace_seq *out, struct tep_record *record, struct 
 
 	require(&reader, "dev", line_string(&line, "dev", &dev));
 	require(&reader, "ehdrs", line_bytes(&line, "ehdrs", &ehdrs));
-	read_header(&reader, &header);
+	header = read_header(&reader);
 	if (!strcmp(event->name, "input_ibhdr")) {
 		etype = (u8)number(&reader, "etype");
 		header.l2 = number(&reader, "l2");
@@ -87,7 +70,7 @@ static int print_event(struct trace_seq *out, struct tep_record *record, struct 
 	return 0;
 }
 
-static void for_each_event(struct tep_handle *tep, typeof(tep_register_event_handler) *action)
+static void apply_to_events(struct tep_handle *tep, typeof(tep_register_event_handler) *action)
 {
 	static const char *const events[] = {
 		"input_ibhdr", "pio_output_ibhdr", "sdma_output_ibhdr", "ack_output_ibhdr",
@@ -101,12 +84,12 @@ static void for_each_event(struct tep_handle *tep, typeof(tep_register_event_han
 
 int TEP_PLUGIN_LOADER(struct tep_handle *tep)
 {
-	for_each_event(tep, tep_register_event_handler);
+	apply_to_events(tep, tep_register_event_handler);
 	return 0;
 }
 
 int TEP_PLUGIN_UNLOADER(struct tep_handle *tep)
 {
-	for_each_event(tep, tep_unregister_event_handler);
+	apply_to_events(tep, tep_unregister_event_handler);
 	return 0;
 }

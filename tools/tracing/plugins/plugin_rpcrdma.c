@@ -133,7 +133,7 @@ static int print_event(struct trace_seq *out, struct tep_record *record, struct 
 	return 0;
 }
 
-static void for_each_event(struct tep_handle *tep, typeof(tep_register_event_handler) *action)
+static void apply_to_events(struct tep_handle *tep, typeof(tep_register_event_handler) *action)
 {
 	for (const struct group *group = groups; group < groups + ARRAY_SIZE(groups); group++)
 		for (const char *const *name = group->events; *name; name++)
@@ -142,12 +142,12 @@ static void for_each_event(struct tep_handle *tep, typeof(tep_register_event_han
 
 int TEP_PLUGIN_LOADER(struct tep_handle *tep)
 {
-	for_each_event(tep, tep_register_event_handler);
+	apply_to_events(tep, tep_register_event_handler);
 	return 0;
 }
 
 int TEP_PLUGIN_UNLOADER(struct tep_handle *tep)
 {
-	for_each_event(tep, tep_unregister_event_handler);
+	apply_to_events(tep, tep_unregister_event_handler);
 	return 0;
 }
