@@ -21,6 +21,10 @@ int TEP_PLUGIN_LOADER(struct tep_handle *tep);
 int TEP_PLUGIN_UNLOADER(struct tep_handle *tep);
 #pragma GCC visibility pop
 
+/* tep_register_event_handler(), or its opposite. */
+typedef int handler_action(struct tep_handle *tep, int id, const char *system, const char *name,
+			   tep_event_handler_func handler, void *context);
+
 /* One record being printed. */
 struct line {
 	struct trace_seq *out;

@@ -70,7 +70,7 @@ static int print_event(struct trace_seq *out, struct tep_record *record, struct 
 	return 0;
 }
 
-static void apply_to_events(struct tep_handle *tep, typeof(tep_register_event_handler) *action)
+static void apply_to_events(struct tep_handle *tep, handler_action *action)
 {
 	static const char *const events[] = {
 		"input_ibhdr", "pio_output_ibhdr", "sdma_output_ibhdr", "ack_output_ibhdr",

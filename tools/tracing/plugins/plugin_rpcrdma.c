@@ -133,7 +133,7 @@ static int print_event(struct trace_seq *out, struct tep_record *record, struct 
 	return 0;
 }
 
-static void apply_to_events(struct tep_handle *tep, typeof(tep_register_event_handler) *action)
+static void apply_to_events(struct tep_handle *tep, handler_action *action)
 {
 	for (const struct group *group = groups; group < groups + ARRAY_SIZE(groups); group++)
 		for (const char *const *name = group->events; *name; name++)
