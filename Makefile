@@ -6,6 +6,8 @@ ifneq ($(KERNELRELEASE),)
 export CONFIG_SUNRPC_RDMA_CORE := m
 export CONFIG_SUNRPC_XPRT_RDMA := m
 export CONFIG_SUNRPC_SVC_RDMA := m
+# rdmavt exists only on x86-64 with PCI.
+export CONFIG_RDMA_SOFTHFI := $(if $(CONFIG_INFINIBAND_RDMAVT),m)
 
 # The kernel ships headers with the same names as ours, so ours go first.
 LINUXINCLUDE := -I$(src)/include $(LINUXINCLUDE)
@@ -13,12 +15,14 @@ LINUXINCLUDE := -I$(src)/include $(LINUXINCLUDE)
 obj-$(CONFIG_SUNRPC_RDMA_CORE) += net/sunrpc/rpcrdma/
 obj-$(CONFIG_SUNRPC_XPRT_RDMA) += net/sunrpc/xprtrdma/
 obj-$(CONFIG_SUNRPC_SVC_RDMA) += net/sunrpc/svcrdma/
+obj-$(CONFIG_RDMA_SOFTHFI) += drivers/infiniband/sw/softhfi/
 
 else
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
 MODULES := rpcrdma xprtrdma svcrdma
+DRIVER := drivers/infiniband/sw/softhfi/softhfi.ko
 
 # In updates/, our modules hide the kernel's own.
 RELEASE = $(shell cut -d '"' -f 2 $(KDIR)/include/generated/utsrelease.h)
@@ -46,12 +50,13 @@ tools_install: tools
 	+$(TOOLS) install
 
 modules_install: modules
-	install -D -m 644 -t "$(UPDATES)" $(foreach name,$(MODULES),net/sunrpc/$(name)/$(name).ko)
+	install -D -m 644 -t "$(UPDATES)" $(foreach name,$(MODULES),net/sunrpc/$(name)/$(name).ko) \
+		$$(test ! -e $(DRIVER) || echo $(DRIVER))
 	$(DEPMOD)
 
 uninstall:
 	+$(TOOLS) $@
-	rm -f $(foreach name,$(MODULES),"$(UPDATES)/$(name).ko")
+	rm -f $(foreach name,$(MODULES) softhfi,"$(UPDATES)/$(name).ko")
 	$(DEPMOD)
 
 demo test lint unit fuzz vmtest bench torture:

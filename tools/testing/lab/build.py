@@ -19,6 +19,7 @@ from .root import Root
 # In the order of loading, as paths from the top of the checkout.
 MODULES = {name: f"net/sunrpc/{name}/{name}.ko"
            for name in ("rpcrdma", "xprtrdma", "svcrdma")}
+DRIVER = {"softhfi": "drivers/infiniband/sw/softhfi/softhfi.ko"}
 
 
 def kbuild(root: Root, directory: Path, arguments: str = "") -> None:
@@ -37,15 +38,25 @@ def kbuild(root: Root, directory: Path, arguments: str = "") -> None:
 
 
 @functools.cache
-def modules(root: Root) -> dict[str, bytes]:
-    """Our modules by name, without their debugging information."""
+def _stripped(root: Root) -> dict[str, bytes]:
+    """All our modules by name, without their debugging information."""
+    paths = MODULES | DRIVER
     directory = cache.build_dir(root.path.name, "modules")
     with cache.locked(directory):
         kbuild(root, directory)
         root.run("\n".join(f"strip --strip-debug -o {name}.stripped {path}"
-                           for name, path in MODULES.items()), directory)
+                           for name, path in paths.items()), directory)
         return {name: (directory / f"{name}.stripped").read_bytes()
-                for name in MODULES}
+                for name in paths}
+
+
+def modules(root: Root) -> dict[str, bytes]:
+    """The transport's modules."""
+    return {name: _stripped(root)[name] for name in MODULES}
+
+
+def driver(root: Root) -> bytes:
+    return _stripped(root)["softhfi"]
 
 
 @dataclass(frozen=True)

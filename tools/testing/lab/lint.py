@@ -14,10 +14,12 @@ SOURCE_PACKAGE = f"linux-source-{DEFAULT_KERNEL}"
 SCRIPTS = ["checkpatch.pl", "const_structs.checkpatch", "spelling.txt",
            "kernel-doc"]
 
+TRACE_LAYOUT = "COMPLEX_MACRO,OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT"
 # What checkpatch lets pass in which files. The first match counts.
 EXCEPTIONS = {
     # Trace headers keep the layout that they have throughout the kernel.
-    "include/trace/": "COMPLEX_MACRO,OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT",
+    "include/trace/": TRACE_LAYOUT,
+    "drivers/infiniband/sw/softhfi/trace.h": TRACE_LAYOUT,
     # These stand in for the kernel's own macros.
     "tools/testing/unit/shim": "EXPORT_SYMBOL,MACRO_ARG_REUSE",
     # cmocka's struct CMUnitTest.

@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0
+
+obj-$(CONFIG_RDMA_SOFTHFI) += softhfi.o
+
+softhfi-y := burst.o completion.o counters.o datagram.o device.o input.o main.o \
+	     memory.o qp.o recovery.o requester.o responder.o trace.o tunnel.o \
+	     wire.o wire_text.o
+
+# define_trace.h reads the trace headers again, by name.
+CFLAGS_trace.o := -I$(src)

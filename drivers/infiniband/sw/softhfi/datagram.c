@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * UD QPs, and QP 1, on which the connection manager speaks.
+ */
+
+#include <net/ipv6.h>
+
+#include "qp.h"
+
+/* How many messages are sent under one hold of the lock. */
+#define BUDGET		64
+/* A request with this bit in its Q_Key asks for the QP's own. */
+#define QKEY_OWN	BIT(31)
+
+static bool is_management(u32 qpn, u32 remote_qpn)
+{
+	return qpn <= 1 || remote_qpn <= 1;
+}
+
+static void send_one(struct softhfi_qp *qp, struct rvt_swqe *wqe)
+{
+	u32 qpn = qp->rvt->ibqp.qp_num, remote_qpn = rvt_get_swqe_remote_qpn(wqe) & IB_QPN_MASK;
+	struct softhfi_packet packet = { .shift = SOFTHFI_DATAGRAM_SHIFT, .payload = wqe->length };
+	struct softhfi_header *header = &packet.header;
+	u32 qkey = rvt_get_swqe_remote_qkey(wqe);
+	struct rvt_sge_state payload;
+
+	softhfi_path_set(qp->dev, &qp->path, rvt_get_swqe_ah_attr(wqe), qpn, remote_qpn);
+	*header = qp->path.header;
+	header->opcode = SOFTHFI_UD_SEND;
+	if (header->l4 && is_management(qpn, remote_qpn)) {
+		header->l4 = SOFTHFI_L4_FM;
+		header->qpn = 0;
+		header->dest_qpn = remote_qpn;
+		header->src_qpn = qpn;
+	} else {
+		header->opcode += wqe->wr.opcode == IB_WR_SEND_WITH_IMM;
+		header->se = !!(wqe->wr.send_flags & IB_SEND_SOLICITED);
+		header->psn = qp->requester.next++ & SOFTHFI_PSN_MASK;
+		packet.qkey = qkey & QKEY_OWN ? qp->rvt->qkey : qkey;
+		packet.source_qp = qpn;
+		packet.immediate = be32_to_cpu(wqe->wr.ex.imm_data);
+	}
+	if (wqe->length)
+		rvt_restart_sge(&payload, wqe, 0);
+	softhfi_burst_add(qp, &packet, &payload);
+	softhfi_burst_send(qp);
+}
+
+/*
+ * Returns whether there is more to send. A message that finds no route is lost,
+ * not failed: an error would stop QP 1, and every later connection with it.
+ */
+bool softhfi_datagram_run(struct softhfi_qp *qp)
+{
+	int budget = BUDGET;
+
+	while (softhfi_qp_may(qp, RVT_PROCESS_NEXT_SEND_OK) &&
+	       qp->rvt->s_last != softhfi_qp_head(qp)) {
+		if (!budget--)
+			return true;
+		send_one(qp, softhfi_qp_oldest(qp));
+		softhfi_complete_send(qp, IB_WC_SUCCESS);
+	}
+	return false;
+}
+
+/* Where a GRH would go, RoCE v2 has the IP header. The CM replies by it. */
+static void place_network_header(struct rvt_qp *rvt, const struct sk_buff *skb, struct ib_wc *wc)
+{
+	union rdma_network_hdr header = {};
+
+	if (ip_hdr(skb)->version == 4) {
+		header.roce4grh = *ip_hdr(skb);
+		wc->network_hdr_type = RDMA_NETWORK_IPV4;
+	} else {
+		memcpy(&header.ibgrh, ipv6_hdr(skb), sizeof(header.ibgrh));
+		wc->network_hdr_type = RDMA_NETWORK_IPV6;
+	}
+	rvt_copy_sge(rvt, &rvt->r_sge, &header, sizeof(header), true, false);
+	wc->wc_flags = IB_WC_GRH | (rvt_is_user_qp(rvt) ? 0 : IB_WC_WITH_NETWORK_HDR_TYPE);
+}
+
+static bool may_enter(const struct rvt_qp *rvt, const struct softhfi_packet *packet)
+{
+	if (packet->header.l4 == SOFTHFI_L4_FM)
+		return is_management(rvt->ibqp.qp_num, packet->header.src_qpn);
+	return packet->qkey == rvt->qkey;
+}
+
+/* A Receive that was too small is kept for the next message, so nobody can use them up. */
+static bool have_receive(struct rvt_qp *rvt)
+{
+	return test_bit(RVT_R_WRID_VALID, &rvt->r_aflags) || rvt_get_rwqe(rvt, false) > 0;
+}
+
+void softhfi_datagram_input(struct softhfi_qp *qp, struct softhfi_arrival *arrival)
+{
+	const struct softhfi_packet *packet = &arrival->packet;
+	const struct softhfi_header *header = &packet->header;
+	struct rvt_qp *rvt = qp->rvt;
+	struct ib_wc wc = {
+		.opcode = IB_WC_RECV,
+		.byte_len = sizeof(union rdma_network_hdr) + packet->payload,
+		.src_qp = header->l4 == SOFTHFI_L4_FM ? header->src_qpn : packet->source_qp,
+	};
+
+	if (!may_enter(rvt, packet)) {
+		softhfi_qp_drop(qp, SOFTHFI_DROP_BAD_QKEY);
+	} else if (!have_receive(rvt)) {
+		softhfi_qp_drop(qp, SOFTHFI_DROP_NO_RECEIVE);
+	} else if (wc.byte_len > rvt->r_len ||
+		   (rvt->ibqp.qp_type == IB_QPT_GSI && packet->payload != IB_MGMT_MAD_SIZE)) {
+		softhfi_qp_drop(qp, SOFTHFI_DROP_BAD_LENGTH);
+	} else {
+		place_network_header(rvt, arrival->skb, &wc);
+		softhfi_place(&rvt->r_sge, arrival, packet->payload, true);
+		softhfi_complete_receive(qp, &wc, packet);
+	}
+}

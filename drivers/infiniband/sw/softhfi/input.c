@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A datagram's arrival, in the receive softirq: each of its packets is checked,
+ * and goes to its QP. The UDP stack has verified the checksum, if there is one.
+ */
+
+#include <net/ipv6.h>
+#include <net/udp.h>
+
+#include "qp.h"
+#include "trace_ibhdrs.h"
+
+/* All but the bit that tells full membership from limited. */
+#define PKEY_PARTITION	GENMASK(14, 0)
+
+static const u8 wire_drops[] = {
+	[SOFTHFI_WIRE_TRUNCATED] = SOFTHFI_DROP_TRUNCATED,
+	[SOFTHFI_WIRE_BAD_TUNNEL] = SOFTHFI_DROP_BAD_TUNNEL,
+	[SOFTHFI_WIRE_BAD_HEADER] = SOFTHFI_DROP_BAD_HEADER,
+	[SOFTHFI_WIRE_BAD_OPCODE] = SOFTHFI_DROP_BAD_OPCODE,
+	[SOFTHFI_WIRE_BAD_LENGTH] = SOFTHFI_DROP_BAD_LENGTH,
+};
+
+static u32 qpn_of(const struct softhfi_header *header)
+{
+	return header->l4 == SOFTHFI_L4_FM ? header->dest_qpn : header->qpn;
+}
+
+/* False for an IPv6 header that poses as IPv4. */
+static bool read_addresses(struct softhfi_arrival *arrival)
+{
+	const struct sk_buff *skb = arrival->skb;
+
+	if (ip_hdr(skb)->version == 4) {
+		ipv6_addr_set_v4mapped(ip_hdr(skb)->saddr, &arrival->source);
+		ipv6_addr_set_v4mapped(ip_hdr(skb)->daddr, &arrival->destination);
+		return true;
+	}
+	arrival->source = ipv6_hdr(skb)->saddr;
+	arrival->destination = ipv6_hdr(skb)->daddr;
+	return !ipv6_addr_v4mapped(&arrival->source);
+}
+
+static bool read_packet(struct softhfi_dev *dev, struct softhfi_arrival *arrival, u32 start)
+{
+	struct softhfi_packet *packet = &arrival->packet;
+	u32 available = arrival->skb->len - start;
+	u8 header[SOFTHFI_MAX_HEADER];
+	enum softhfi_wire_error error;
+
+	skb_copy_bits(arrival->skb, start, header, min_t(u32, available, sizeof(header)));
+	error = softhfi_wire_decode(packet, header, available);
+	if (error) {
+		softhfi_drop(dev, 0, wire_drops[error]);
+		return false;
+	}
+	arrival->offset = start + packet->header_size;
+	softhfi_count(dev, SOFTHFI_RX_PACKETS);
+	softhfi_count_many(dev, SOFTHFI_RX_BYTES, packet->size);
+	trace_input_ibhdr(&dev->rdi.ibdev, packet, header);
+	return true;
+}
+
+static struct softhfi_qp *find_qp(struct softhfi_dev *dev, const struct softhfi_arrival *arrival)
+{
+	const struct softhfi_header *header = &arrival->packet.header;
+	bool is_rc = header->opcode < SOFTHFI_UD_SEND;
+	enum softhfi_counter reason;
+	struct rvt_qp *rvt;
+
+	rvt = rvt_lookup_qpn(&dev->rdi, &dev->port, qpn_of(header));
+	if (header->dlid != softhfi_wire_lid(arrival->destination.s6_addr, header->l4))
+		reason = SOFTHFI_DROP_BAD_DLID;
+	else if ((header->pkey ^ dev->pkey) & PKEY_PARTITION)
+		reason = SOFTHFI_DROP_BAD_PKEY;
+	else if (!rvt || softhfi_qp_is_rc(rvt->priv) != is_rc)
+		reason = SOFTHFI_DROP_NO_QP;
+	else
+		return rvt->priv;
+	softhfi_drop(dev, qpn_of(header), reason);
+	return NULL;
+}
+
+static void deliver(struct softhfi_qp *qp, struct softhfi_arrival *arrival)
+{
+	if (!softhfi_qp_may(qp, RVT_PROCESS_RECV_OK))
+		softhfi_qp_drop(qp, SOFTHFI_DROP_QP_STATE);
+	else if (!softhfi_qp_is_rc(qp))
+		softhfi_datagram_input(qp, arrival);
+	else if (!ipv6_addr_equal(&arrival->source, &qp->path.remote) ||
+		 !ipv6_addr_equal(&arrival->destination, &qp->path.local))
+		softhfi_qp_drop(qp, SOFTHFI_DROP_WRONG_PEER);
+	else if (arrival->packet.traits & SOFTHFI_IS_RESPONSE)
+		softhfi_recovery_input(qp, arrival);
+	else
+		softhfi_responder_input(qp, arrival);
+}
+
+/* Moves on to the datagram's next packet that has a QP. NULL at the end. */
+static struct softhfi_qp *next_packet(struct softhfi_dev *dev, struct softhfi_arrival *arrival,
+				      u32 *start)
+{
+	struct softhfi_qp *qp = NULL;
+
+	while (!qp && *start < arrival->skb->len && read_packet(dev, arrival, *start)) {
+		*start += arrival->packet.size;
+		qp = find_qp(dev, arrival);
+	}
+	return qp;
+}
+
+/* A run of packets for one QP takes its lock once, and draws at most one ACK. */
+static void read_datagram(struct softhfi_dev *dev, struct softhfi_arrival *arrival)
+{
+	u32 start = sizeof(struct udphdr);
+	struct softhfi_qp *next = next_packet(dev, arrival, &start);
+
+	while (next) {
+		struct softhfi_qp *qp = next;
+
+		softhfi_qp_lock(qp);
+		do {
+			deliver(qp, arrival);
+			next = next_packet(dev, arrival, &start);
+		} while (next == qp);
+		softhfi_qp_unlock(qp);
+	}
+}
+
+/* The caller's RCU read lock keeps the device and its QPs. */
+int softhfi_input(struct sock *sk, struct sk_buff *skb)
+{
+	struct softhfi_dev *dev = rcu_dereference_sk_user_data(sk);
+	struct softhfi_arrival arrival;
+
+	arrival.skb = skb;
+	if (!dev) {
+		kfree_skb(skb);
+		return 0;
+	}
+	if (!udp_hdr(skb)->check)
+		softhfi_drop(dev, 0, SOFTHFI_DROP_NO_CHECKSUM);
+	else if (skb->len == sizeof(struct udphdr))
+		softhfi_drop(dev, 0, SOFTHFI_DROP_TRUNCATED);
+	else if (!read_addresses(&arrival))
+		softhfi_drop(dev, 0, SOFTHFI_DROP_WRONG_PEER);
+	else
+		read_datagram(dev, &arrival);
+	consume_skb(skb);
+	return 0;
+}

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A peer's access to memory. rdmavt was written for a trusted fabric, and its
+ * own checks are not enough where any host can send us a datagram.
+ *
+ * No access outlasts the arrival of one packet: each checks its key afresh, and
+ * keeps no pointer. So once a key is invalid, only copies that have already
+ * begun can touch the memory. On the invalidating QP, its lock keeps those
+ * apart from the completion. The guards do so for other QPs of the PD.
+ */
+
+#include <linux/hash.h>
+#include <linux/overflow.h>
+
+#include "qp.h"
+
+#define GUARD_BITS	8
+/* The rest of a key changes with each registration of the MR. */
+#define KEY_MR		GENMASK(31, 8)
+
+static struct {
+	rwlock_t lock;
+} ____cacheline_aligned_in_smp guards[BIT(GUARD_BITS)];
+
+void __init softhfi_memory_init(void)
+{
+	int index;
+
+	for (index = 0; index < ARRAY_SIZE(guards); index++)
+		rwlock_init(&guards[index].lock);
+}
+
+static rwlock_t *guard_of(u32 rkey)
+{
+	return &guards[hash_32(rkey & KEY_MR, GUARD_BITS)].lock;
+}
+
+/**
+ * softhfi_remote_begin - check a peer's right to some bytes, and hold them
+ * @qp: locked
+ * @access: the result, for softhfi_remote_end()
+ * @rkey: as the peer sent it
+ * @address: likewise
+ * @length: likewise; no bytes need no key
+ * @right: one of the IB_ACCESS_REMOTE_ flags
+ *
+ * Return: whether the access is allowed.
+ */
+bool softhfi_remote_begin(struct softhfi_qp *qp, struct softhfi_access *access, u32 rkey,
+			  u64 address, u32 length, int right)
+{
+	u64 end;
+
+	access->guard = NULL;
+	if (!length)
+		return true;
+	/* rdmavt would take the address for a kernel pointer, and check nothing. */
+	if (!rkey)
+		return false;
+	/* Its bounds check would wrap. */
+	if (check_add_overflow(address, length, &end))
+		return false;
+
+	access->guard = guard_of(rkey);
+	access->bytes.num_sge = 1;
+	read_lock(access->guard);
+	if (!rvt_rkey_ok(qp->rvt, &access->bytes.sge, length, address, rkey, right)) {
+		read_unlock(access->guard);
+		return false;
+	}
+	__release(access->guard);
+	return true;
+}
+
+void softhfi_remote_end(struct softhfi_access *access)
+{
+	if (!access->guard)
+		return;
+	__acquire(access->guard);
+	rvt_put_mr(access->bytes.sge.mr);
+	read_unlock(access->guard);
+}
+
+/* Waits for the accesses that began before @rkey was invalidated. */
+void softhfi_key_quiesce(u32 rkey)
+{
+	write_lock(guard_of(rkey));
+	write_unlock(guard_of(rkey));
+}
+
+/* rdmavt would also invalidate a user's MR, which is not a fast registration. */
+bool softhfi_remote_invalidate(struct softhfi_qp *qp, u32 rkey)
+{
+	if (ibpd_to_rvtpd(qp->rvt->ibqp.pd)->user || rvt_invalidate_rkey(qp->rvt, rkey))
+		return false;
+	softhfi_key_quiesce(rkey);
+	return true;
+}
+
+/**
+ * softhfi_place - copy payload straight from the skb to its place
+ * @to: with room for @length, as the caller has checked; moved past it
+ * @from: with @length of payload left; likewise
+ * @length: in bytes
+ * @release: put the MR of each SGE that is filled
+ */
+void softhfi_place(struct rvt_sge_state *to, struct softhfi_arrival *from, u32 length,
+		   bool release)
+{
+	while (length) {
+		u32 part = rvt_get_sge_length(&to->sge, length);
+
+		skb_copy_bits(from->skb, from->offset, to->sge.vaddr, part);
+		rvt_update_sge(to, part, release);
+		from->offset += part;
+		length -= part;
+	}
+}

@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A QP's life as rdmavt drives it, and the three ways in besides a packet's
+ * arrival: a post, the work item and the timer.
+ */
+
+#include "qp.h"
+#include "trace.h"
+
+struct workqueue_struct *softhfi_send_wq;
+
+void softhfi_qp_lock(struct softhfi_qp *qp)
+	__acquires(&qp->rvt->r_lock)
+{
+	spin_lock_bh(&qp->rvt->r_lock);
+}
+
+/* First sends all that the queue, or what happened under the lock, calls for. */
+void softhfi_qp_unlock(struct softhfi_qp *qp)
+	__releases(&qp->rvt->r_lock)
+{
+	if (softhfi_qp_is_rc(qp)) {
+		softhfi_requester_run(qp);
+		softhfi_responder_settle(qp);
+	} else if (softhfi_datagram_run(qp)) {
+		queue_work(softhfi_send_wq, &qp->work);
+	}
+	softhfi_burst_send(qp);
+	softhfi_flush_sends(qp);
+	qp->burst.posting = false;
+	spin_unlock_bh(&qp->rvt->r_lock);
+}
+
+static void work_fn(struct work_struct *work)
+{
+	struct softhfi_qp *qp = container_of(work, struct softhfi_qp, work);
+
+	softhfi_qp_lock(qp);
+	softhfi_qp_unlock(qp);
+}
+
+static void timer_fn(struct timer_list *timer)
+{
+	struct softhfi_qp *qp = from_timer(qp, timer, timer);
+
+	softhfi_qp_lock(qp);
+	if (softhfi_qp_may(qp, RVT_PROCESS_SEND_OK))
+		softhfi_recovery_tick(qp);
+	if (softhfi_qp_may(qp, RVT_PROCESS_RECV_OK))
+		softhfi_responder_pay_ack(qp);
+	softhfi_qp_unlock(qp);
+}
+
+static bool send_later(struct rvt_qp *rvt)
+{
+	struct softhfi_qp *qp = rvt->priv;
+
+	return queue_work(softhfi_send_wq, &qp->work);
+}
+
+/*
+ * With interrupts off we may not transmit. With softirqs off the caller may be
+ * an event handler that we have called ourselves, under the lock.
+ */
+static void send_now(struct rvt_qp *rvt)
+{
+	struct softhfi_qp *qp = rvt->priv;
+
+	if (in_interrupt() || irqs_disabled()) {
+		send_later(rvt);
+		return;
+	}
+	softhfi_qp_lock(qp);
+	qp->burst.posting = true;
+	softhfi_qp_unlock(qp);
+}
+
+static bool send_chain(struct rvt_qp *rvt)
+{
+	send_now(rvt);
+	return true;
+}
+
+static int check_request(struct rvt_qp *rvt, struct rvt_swqe *wqe, bool *call_send)
+{
+	u32 limit = softhfi_qp_is_rc(rvt->priv) ? SOFTHFI_MAX_MESSAGE : BIT(SOFTHFI_DATAGRAM_SHIFT);
+
+	return wqe->length > limit ? -EINVAL : 0;
+}
+
+static void *alloc_qp(struct rvt_dev_info *rdi, struct rvt_qp *rvt)
+{
+	struct softhfi_qp *qp;
+
+	if (rvt->allowed_ops == IB_OPCODE_UC)
+		return ERR_PTR(-EOPNOTSUPP);
+	qp = kzalloc_node(sizeof(*qp), GFP_KERNEL, rdi->dparms.node);
+	if (!qp)
+		return ERR_PTR(-ENOMEM);
+	qp->rvt = rvt;
+	qp->dev = to_softhfi(&rdi->ibdev);
+	timer_setup(&qp->timer, timer_fn, 0);
+	INIT_WORK(&qp->work, work_fn);
+	return qp;
+}
+
+/* The QP is in the reset state, in which neither starts again. */
+static void stop_qp(struct rvt_qp *rvt)
+{
+	struct softhfi_qp *qp = rvt->priv;
+
+	timer_delete_sync(&qp->timer);
+	cancel_work_sync(&qp->work);
+}
+
+static void free_qp(struct rvt_dev_info *rdi, struct rvt_qp *rvt)
+{
+	stop_qp(rvt);
+	kfree(rvt->priv);
+}
+
+static void trace_state(struct rvt_qp *rvt)
+{
+	struct softhfi_qp *qp = rvt->priv;
+
+	if (qp->traced_state != rvt->state)
+		trace_softhfi_qp_state(&rvt->ibqp, qp->traced_state, rvt->state);
+	qp->traced_state = rvt->state;
+}
+
+/* rdmavt leaves them in the queue, where the QP's next life would find them. */
+static void discard_receives(struct rvt_rq *queue)
+{
+	struct rvt_krwq *ring = queue->kwq;
+
+	if (!ring)
+		return;
+	guard(spinlock)(&ring->c_lock);
+	if (queue->wq)
+		RDMA_WRITE_UAPI_ATOMIC(queue->wq->tail, RDMA_READ_UAPI_ATOMIC(queue->wq->head));
+	ring->tail = READ_ONCE(ring->head);
+	ring->count = 0;
+}
+
+static void forget_route(struct rvt_qp *rvt)
+{
+	struct softhfi_qp *qp = rvt->priv;
+
+	softhfi_path_forget(&qp->path);
+}
+
+static void reset_qp(struct rvt_qp *rvt)
+{
+	struct softhfi_qp *qp = rvt->priv;
+
+	qp->requester = (struct softhfi_requester) {};
+	qp->responder = (struct softhfi_responder) {};
+	if (rvt->s_ack_queue)
+		memset(rvt->s_ack_queue, 0, SOFTHFI_MAX_FETCHES * sizeof(*rvt->s_ack_queue));
+	atomic_set(&rvt->local_ops_pending, 0);
+	discard_receives(&rvt->r_rq);
+	trace_state(rvt);
+}
+
+static void lock_and_forget_route(struct rvt_qp *rvt, u64 unused)
+{
+	guard(spinlock_bh)(&rvt->r_lock);
+	forget_route(rvt);
+}
+
+/* A QP can outlive the namespace that its route belongs to. */
+void softhfi_qp_forget_routes(struct softhfi_dev *dev)
+{
+	rvt_qp_iter(&dev->rdi, 0, lock_and_forget_route);
+}
+
+/* rdmavt believes what it is told about the current state. */
+static int check_change(struct rvt_qp *rvt, struct ib_qp_attr *attr, int mask,
+			struct ib_udata *udata)
+{
+	if (mask & IB_QP_CUR_STATE && attr->cur_qp_state != rvt->state)
+		return -EINVAL;
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC && attr->max_rd_atomic > SOFTHFI_MAX_FETCHES)
+		return -EINVAL;
+	if (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state != IB_MIG_MIGRATED)
+		return -EINVAL;
+	return mask & IB_QP_ALT_PATH ? -EINVAL : 0;
+}
+
+static void apply_change(struct rvt_qp *rvt, struct ib_qp_attr *attr, int mask,
+			 struct ib_udata *udata)
+{
+	struct softhfi_qp *qp = rvt->priv;
+	u32 psn_base = qp->dev->settings.high_psns ? GENMASK(30, 24) : 0;
+
+	if (mask & IB_QP_AV) {
+		softhfi_path_set(qp->dev, &qp->path, &rvt->remote_ah_attr, rvt->ibqp.qp_num,
+				 rvt->remote_qpn);
+		qp->path.header.mig = true;
+	}
+	if (mask & IB_QP_RQ_PSN)
+		rvt->r_psn |= psn_base;
+	if (mask & IB_QP_SQ_PSN)
+		softhfi_requester_start(qp, rvt->s_next_psn | psn_base);
+	if (qp->traced_state == IB_QPS_SQD && rvt->state == IB_QPS_RTS)
+		send_later(rvt);
+	trace_state(rvt);
+}
+
+static int path_mtu_of(struct rvt_dev_info *rdi, struct rvt_qp *rvt, struct ib_qp_attr *attr)
+{
+	return ib_mtu_enum_to_int(attr->path_mtu);
+}
+
+static u32 keep_mtu(struct rvt_dev_info *rdi, struct rvt_qp *rvt, u32 bytes)
+{
+	return bytes;
+}
+
+static int mtu_as_enum(u32 bytes)
+{
+	return ib_mtu_int_to_enum(bytes);
+}
+
+/* rdmavt insists on these three, but never calls the first, and we do not use its timers. */
+static unsigned int count_leaked_qps(struct rvt_dev_info *rdi)
+{
+	return 0;
+}
+
+static void restart_qp(struct rvt_qp *rvt, u32 psn, int wait)
+{
+}
+
+static void quiesce_qp(struct rvt_qp *rvt)
+{
+}
+
+const struct rvt_driver_provided softhfi_qp_callbacks = {
+	.do_send = send_now,
+	.schedule_send = send_later,
+	.schedule_send_no_lock = send_chain,
+	.setup_wqe = check_request,
+
+	.qp_priv_alloc = alloc_qp,
+	.qp_priv_free = free_qp,
+	.check_modify_qp = check_change,
+	.modify_qp = apply_change,
+	.notify_error_qp = trace_state,
+
+	/* A reset, in the order of its steps. */
+	.flush_qp_waiters = forget_route,
+	.stop_send_queue = stop_qp,
+	.quiesce_qp = quiesce_qp,
+	.notify_qp_reset = reset_qp,
+
+	.get_pmtu_from_attr = path_mtu_of,
+	.mtu_from_qp = keep_mtu,
+	.mtu_to_path_mtu = mtu_as_enum,
+	.free_all_qps = count_leaked_qps,
+	.notify_restart_rc = restart_qp,
+};

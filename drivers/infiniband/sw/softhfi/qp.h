@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A queue pair, and the parts of the driver that work on it.
+ *
+ * One lock guards all of the protocol, in both directions: rdmavt's r_lock,
+ * which rdmavt itself holds whenever it changes a QP's state. We never take it
+ * in a hard interrupt. Whoever holds it sends what it has to send before it lets
+ * go, so packets leave in order and need no thread.
+ */
+#ifndef _SOFTHFI_QP_H
+#define _SOFTHFI_QP_H
+
+#include "tunnel.h"
+
+/* The most packets that may be unacknowledged, and that one Read may ask for. */
+#define SOFTHFI_MAX_WINDOW	256
+#define SOFTHFI_MAX_READ	64
+
+/* A UD message is one packet of at most 4 KiB. */
+#define SOFTHFI_DATAGRAM_SHIFT	12
+
+/* How long an ACK that nobody waits for may wait for a packet to ride with. */
+#define SOFTHFI_ACK_DELAY	msecs_to_jiffies(4)
+
+/* Packets that arrive while an earlier one is missing. */
+struct softhfi_gap {
+	u32 last_psn;
+	bool open;
+};
+
+/*
+ * PSNs in memory use all 32 bits, and always acked <= next <= sent <= assigned.
+ * The send queue runs from rdmavt's s_last, the oldest request, through s_cur,
+ * the first that has no PSNs yet, to s_head.
+ */
+struct softhfi_requester {
+	u32 acked;		/* the first PSN that is not acknowledged */
+	u32 next;		/* the one to send next, or send again */
+	u32 sent;		/* the first that was never sent */
+	u32 assigned;		/* the first that no request owns */
+	u32 asked;		/* an answer is on its way for those below */
+	u32 cursor;		/* the request that next lies in */
+	u32 fetches;		/* Reads and atomics that have PSNs */
+	u8 shift;		/* log2 of the packet size */
+	bool moved;		/* source does not match next */
+	bool impatient;		/* something waits for an ACK that was not asked for */
+	struct rvt_sge_state source;	/* the bytes for next */
+	struct rvt_sge_state sink;	/* where the oldest Read's next bytes go */
+
+	u32 window;		/* in packets */
+	u32 growth;		/* packets acknowledged since the window last grew */
+	u32 recovered;		/* a loss below this PSN has shrunk the window already */
+	struct softhfi_gap gap;
+	unsigned long heard_at;	/* when the wait for an answer began */
+	unsigned long patience;	/* how long after that the next probe is due */
+	unsigned long resume_at;
+	bool paused;		/* by an RNR NAK, until resume_at */
+	u8 timeouts;		/* since the last progress */
+	u8 rnr_naks;		/* likewise */
+};
+
+/* rdmavt's r_psn is the PSN that is expected next. */
+struct softhfi_responder {
+	u16 message;		/* SOFTHFI_IS_SEND or _WRITE, while one is under way */
+	u32 received;		/* its bytes so far */
+	u32 length;		/* a Write's RETH */
+	u32 rkey;
+	u64 address;
+	u8 shift;		/* of the last request */
+	bool ack_owed;
+	bool ack_asked;
+	u32 served;		/* Read responses sent under this hold of the lock */
+	struct softhfi_gap gap;
+};
+
+struct softhfi_qp {
+	struct rvt_qp *rvt;
+	struct softhfi_dev *dev;
+	struct softhfi_path path;
+	struct softhfi_burst burst;
+	struct softhfi_requester requester;
+	struct softhfi_responder responder;
+	struct timer_list timer;
+	struct work_struct work;
+	u8 traced_state;
+};
+
+static inline bool softhfi_qp_may(const struct softhfi_qp *qp, int rvt_permission)
+{
+	return ib_rvt_state_ops[qp->rvt->state] & rvt_permission;
+}
+
+static inline bool softhfi_qp_is_rc(const struct softhfi_qp *qp)
+{
+	return qp->rvt->ibqp.qp_type == IB_QPT_RC;
+}
+
+/* The CM cannot agree on more than 4096 bytes, so that stands for 8192 too. */
+static inline u8 softhfi_qp_max_shift(const struct softhfi_qp *qp)
+{
+	return qp->rvt->pmtu == SZ_4K ? SOFTHFI_MAX_SHIFT : qp->rvt->log_pmtu;
+}
+
+static inline void softhfi_qp_drop(struct softhfi_qp *qp, enum softhfi_counter reason)
+{
+	softhfi_drop(qp->dev, qp->rvt->ibqp.qp_num, reason);
+}
+
+/* The timer may well fire sooner, so each of its users checks its own deadline. */
+static inline void softhfi_qp_wake_by(struct softhfi_qp *qp, unsigned long deadline)
+{
+	timer_reduce(&qp->timer, deadline);
+}
+
+static inline u32 softhfi_qp_head(const struct softhfi_qp *qp)
+{
+	/* Pairs with the barrier that rdmavt puts between a request and s_head. */
+	return smp_load_acquire(&qp->rvt->s_head);
+}
+
+static inline struct rvt_swqe *softhfi_qp_oldest(const struct softhfi_qp *qp)
+{
+	return rvt_get_swqe_ptr(qp->rvt, qp->rvt->s_last);
+}
+
+static inline bool softhfi_is_signalled(const struct softhfi_qp *qp, const struct rvt_swqe *wqe)
+{
+	return wqe->wr.send_flags & IB_SEND_SIGNALED || !(qp->rvt->s_flags & RVT_S_SIGNAL_REQ_WR);
+}
+
+static inline bool softhfi_is_atomic(const struct rvt_swqe *wqe)
+{
+	return wqe->wr.opcode == IB_WR_ATOMIC_CMP_AND_SWP ||
+	       wqe->wr.opcode == IB_WR_ATOMIC_FETCH_AND_ADD;
+}
+
+/* A fetch is complete only with its data: no ACK can stand for that. */
+static inline bool softhfi_is_fetch(const struct rvt_swqe *wqe)
+{
+	return wqe->wr.opcode == IB_WR_RDMA_READ || softhfi_is_atomic(wqe);
+}
+
+static inline bool softhfi_before(u32 psn, u32 other)
+{
+	return (s32)(psn - other) < 0;
+}
+
+static inline u32 softhfi_packets(u32 bytes, u8 shift)
+{
+	return bytes ? ((bytes - 1) >> shift) + 1 : 1;
+}
+
+/*
+ * Whether a packet beyond a gap calls for action. The first does. The rest of
+ * its flight do not, but a PSN that fails to rise shows that the peer has sent
+ * again, and that the gap has outlived that too.
+ */
+static inline bool softhfi_gap_is_news(struct softhfi_gap *gap, u32 psn)
+{
+	bool news = !gap->open || !softhfi_before(gap->last_psn, psn);
+
+	gap->open = true;
+	gap->last_psn = psn;
+	return news;
+}
+
+/* qp.c */
+extern struct workqueue_struct *softhfi_send_wq;
+extern const struct rvt_driver_provided softhfi_qp_callbacks;
+void softhfi_qp_lock(struct softhfi_qp *qp) __acquires(&qp->rvt->r_lock);
+void softhfi_qp_unlock(struct softhfi_qp *qp) __releases(&qp->rvt->r_lock);
+void softhfi_qp_forget_routes(struct softhfi_dev *dev);
+
+/* burst.c */
+void softhfi_burst_add(struct softhfi_qp *qp, struct softhfi_packet *packet,
+		       struct rvt_sge_state *payload);
+void softhfi_burst_send(struct softhfi_qp *qp);
+void softhfi_burst_exit(void);
+
+/* completion.c */
+void softhfi_complete_send(struct softhfi_qp *qp, enum ib_wc_status status);
+void softhfi_complete_receive(struct softhfi_qp *qp, struct ib_wc *wc,
+			      const struct softhfi_packet *packet);
+void softhfi_flush_sends(struct softhfi_qp *qp);
+void softhfi_fail_send(struct softhfi_qp *qp, enum ib_wc_status status);
+void softhfi_fail_receive(struct softhfi_qp *qp, enum ib_wc_status status,
+			  enum ib_event_type type);
+
+/* memory.c */
+struct softhfi_access {
+	struct rvt_sge_state bytes;
+	rwlock_t *guard;
+};
+
+void softhfi_memory_init(void);
+bool softhfi_remote_begin(struct softhfi_qp *qp, struct softhfi_access *access, u32 rkey,
+			  u64 address, u32 length, int right);
+void softhfi_remote_end(struct softhfi_access *access);
+bool softhfi_remote_invalidate(struct softhfi_qp *qp, u32 rkey);
+void softhfi_key_quiesce(u32 rkey);
+void softhfi_place(struct rvt_sge_state *to, struct softhfi_arrival *from, u32 length,
+		   bool release);
+
+/* requester.c */
+void softhfi_requester_start(struct softhfi_qp *qp, u32 psn);
+void softhfi_requester_run(struct softhfi_qp *qp);
+void softhfi_requester_seek(struct softhfi_qp *qp, u32 psn);
+void softhfi_requester_retire(struct softhfi_qp *qp);
+
+/* recovery.c */
+void softhfi_recovery_input(struct softhfi_qp *qp, struct softhfi_arrival *arrival);
+void softhfi_recovery_watch(struct softhfi_qp *qp);
+void softhfi_recovery_tick(struct softhfi_qp *qp);
+
+/* responder.c */
+void softhfi_responder_input(struct softhfi_qp *qp, struct softhfi_arrival *arrival);
+void softhfi_responder_pay_ack(struct softhfi_qp *qp);
+void softhfi_responder_settle(struct softhfi_qp *qp);
+
+/* datagram.c */
+bool softhfi_datagram_run(struct softhfi_qp *qp);
+void softhfi_datagram_input(struct softhfi_qp *qp, struct softhfi_arrival *arrival);
+
+#endif /* _SOFTHFI_QP_H */

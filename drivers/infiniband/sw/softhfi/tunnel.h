@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Packets in UDP: the sockets, the path to a peer, and bursts along it.
+ */
+#ifndef _SOFTHFI_TUNNEL_H
+#define _SOFTHFI_TUNNEL_H
+
+#include <linux/in6.h>
+#include <linux/skbuff.h>
+
+#include "device.h"
+#include "wire.h"
+
+/* IPv4 addresses are mapped to IPv6, as they are in GIDs. */
+struct softhfi_path {
+	struct in6_addr local;
+	struct in6_addr remote;
+	struct dst_entry *route;
+	u32 route_cookie;
+	u32 room;		/* the most UDP payload that the route takes in one piece */
+	u32 flow;		/* a hash that keeps a QP's packets on one queue and cable */
+	u32 flow_label;
+	u8 traffic_class;
+	u8 hop_limit;
+	/* What every packet's header starts from. */
+	struct softhfi_header header;
+};
+
+/* Packets on their way into one skb. */
+struct softhfi_burst {
+	struct sk_buff *skb;
+	u32 segment;		/* each datagram's size, once there are several */
+	bool posting;		/* the sender is the thread that posted the work */
+};
+
+/* A packet that has arrived. Its payload is still in the skb. */
+struct softhfi_arrival {
+	struct softhfi_packet packet;
+	struct sk_buff *skb;
+	u32 offset;		/* of the payload that is not yet placed */
+	struct in6_addr source;
+	struct in6_addr destination;
+};
+
+/* tunnel.c */
+int softhfi_tunnel_open(struct softhfi_dev *dev, struct net_device *netdev);
+void softhfi_tunnel_listen(struct softhfi_dev *dev);
+void softhfi_tunnel_close(struct softhfi_dev *dev);
+void softhfi_path_set(struct softhfi_dev *dev, struct softhfi_path *path,
+		      const struct rdma_ah_attr *attr, u32 qpn, u32 remote_qpn);
+bool softhfi_path_route(struct softhfi_dev *dev, struct softhfi_path *path);
+void softhfi_path_forget(struct softhfi_path *path);
+struct sk_buff *softhfi_path_alloc(const struct softhfi_path *path);
+void softhfi_path_transmit(const struct softhfi_path *path, struct sk_buff *skb, u32 segment);
+
+/* input.c */
+int softhfi_input(struct sock *sk, struct sk_buff *skb);
+
+#endif /* _SOFTHFI_TUNNEL_H */
