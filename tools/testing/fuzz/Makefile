@@ -9,6 +9,10 @@ RUNS ?= 200000
 SEED ?= 1
 
 SOFTHFI := $(addprefix drivers/infiniband/sw/softhfi/,wire.c wire_text.c)
+PLUGINS := tools/tracing/plugins
+PLUGIN_OBJECTS := $(O)/plugin_hfi1.o $(O)/plugin_rpcrdma.o
+PLUGIN_CFLAGS = -D_GNU_SOURCE -I$(TOP)/$(PLUGINS) -I$(TOP)/drivers/infiniband/sw/softhfi \
+		$(shell pkg-config --cflags libtraceevent)
 
 # Each fuzzer, and what it runs.
 header_SOURCES := net/sunrpc/rpcrdma/header.c net/sunrpc/svcrdma/layout.c
@@ -16,13 +20,15 @@ header_FLAGS := $(SHIM)
 private_data_SOURCES := net/sunrpc/rpcrdma/private_data.c
 private_data_FLAGS := $(SHIM)
 packet_SOURCES := $(SOFTHFI)
+plugins_SOURCES := $(SOFTHFI) $(PLUGINS)/line.c $(PLUGINS)/words.c
+plugins_FLAGS = $(PLUGIN_CFLAGS) $(PLUGIN_OBJECTS) $(shell pkg-config --libs libtraceevent)
 
 NAMES := $(patsubst fuzz_%.c,%,$(wildcard fuzz_*.c))
 
 CFLAGS := -std=gnu11 -g -O1 -Wall -Werror -I$(TOP)/drivers/infiniband/sw \
 	  -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 HEADERS := $(wildcard *.h ../unit/*.h $(addprefix $(TOP)/,include/linux/sunrpc/*.h \
-	     net/sunrpc/*/*.h drivers/infiniband/sw/*/*.h))
+	     net/sunrpc/*/*.h drivers/infiniband/sw/*/*.h $(PLUGINS)/*.h))
 
 .PHONY: check $(NAMES)
 .SECONDEXPANSION:
@@ -37,3 +43,10 @@ $(NAMES): %: $(O)/fuzz_%
 $(O)/fuzz_%: fuzz_%.c $$(addprefix $(TOP)/,$$($$*_SOURCES)) $(HEADERS) $(STUBS)
 	@echo "  CC      $(@F)"
 	@clang $(CFLAGS) -o $@ $(filter %.c,$^) $($*_FLAGS)
+
+# Every plugin's entry points have the same names, and here two share a program.
+$(O)/fuzz_plugins: $(PLUGIN_OBJECTS)
+$(PLUGIN_OBJECTS): $(O)/%.o: $(TOP)/$(PLUGINS)/%.c $(HEADERS)
+	@mkdir -p $(@D)
+	@clang $(CFLAGS) $(PLUGIN_CFLAGS) -Dtep_plugin_loader=$*_loader \
+		-Dtep_plugin_unloader=$*_unloader -c -o $@ $<

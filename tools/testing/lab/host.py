@@ -13,7 +13,7 @@ TESTING = CHECKOUT / "tools/testing"
 PACKAGES = {
     "lab": "bubblewrap debian-archive-keyring e2fsprogs fakeroot mmdebstrap "
            "qemu-system-x86 rsync uidmap",
-    "fuzz": "clang libc6-dev libclang-rt-dev",
+    "fuzz": "clang libc6-dev libclang-rt-dev libtraceevent-dev pkg-config",
     "lint": "flake8 git mypy shellcheck xz-utils",
     "tools": "gcc libc6-dev libjson-c-dev libtracecmd-dev libtraceevent-dev "
              "libtracefs-dev pkg-config trace-cmd",

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Both trace-cmd plugins, on any record, under a format that may not fit it.
+ */
+
+#include <assert.h>
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fuzz.h"
+#include "plugin.h"
+
+#define COMMON_SIZE	8
+#define FIELD_SIZE	4
+
+/* The Makefile gives each plugin's loader a name of its own. */
+int plugin_hfi1_loader(struct tep_handle *tep);
+int plugin_rpcrdma_loader(struct tep_handle *tep);
+
+/* An input starts with this, and goes on with the record's own fields. */
+struct choice {
+	uint8_t event;
+	uint8_t field;	/* the one that lies elsewhere, if there are so many */
+	int8_t offset;
+	int8_t size;
+};
+
+#define IBHDR_NUMBERS	"etype l2 l4 opcode ack age becn fecn lnh lver mig pad rc sc se sl tver " \
+			"entropy len pkey dlid psn qpn slid dest_qpn src_qpn"
+
+/* One event of each kind that the plugins explain. Its ID is its index and one. */
+static const struct shape {
+	const char *system;
+	const char *name;
+	const char *numbers;
+} shapes[] = {
+	{ "hfi1_ibhdrs", "input_ibhdr", IBHDR_NUMBERS },
+	{ "softhfi_ibhdrs", "pio_output_ibhdr", IBHDR_NUMBERS },
+	{ "rdma_cma", "cm_event_handler", "event status" },
+	{ "rpcrdma", "xprtrdma_connect", "rc connect_status" },
+	{ "rpcrdma", "xprtrdma_marshal", "rtype wtype" },
+	{ "rpcrdma", "xprtrdma_wc_send", "status" },
+	{ "rpcrdma", "svcrdma_qp_error", "event" },
+	{ "rpcrdma", "svcrdma_decode_badproc_err", "proc" },
+};
+
+static struct tep_handle *tep;
+
+static void add_field(struct trace_seq *format, const char *type, const char *name, int *offset)
+{
+	trace_seq_printf(format, "\tfield:%s %.*s;\toffset:%d;\tsize:%d;\tsigned:1;\n", type,
+			 (int)strcspn(name, " "), name, *offset, FIELD_SIZE);
+	*offset += FIELD_SIZE;
+}
+
+static void add_event(const struct shape *shape, int id)
+{
+	struct trace_seq format;
+	int offset = 0;
+
+	trace_seq_init(&format);
+	trace_seq_printf(&format, "name: %s\nID: %d\nformat:\n", shape->name, id);
+	add_field(&format, "int", "common_type", &offset);
+	add_field(&format, "int", "common_pid", &offset);
+	trace_seq_putc(&format, '\n');
+	add_field(&format, "__data_loc char[]", "dev", &offset);
+	add_field(&format, "__data_loc u8[]", "ehdrs", &offset);
+	for (const char *name = shape->numbers; *name; name += strspn(name, " ")) {
+		add_field(&format, "int", name, &offset);
+		name += strcspn(name, " ");
+	}
+	trace_seq_puts(&format, "\nprint fmt: \"dev=%s\", __get_str(dev)\n");
+	assert(!tep_parse_event(tep, format.buffer, format.len, shape->system));
+	assert(tep_find_event(tep, id)->handler);
+	trace_seq_destroy(&format);
+}
+
+/* In trace-cmd's order: the plugins, and then the formats. */
+static void set_up(void)
+{
+	tep = tep_alloc();
+	plugin_hfi1_loader(tep);
+	plugin_rpcrdma_loader(tep);
+	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++)
+		add_event(&shapes[i], i + 1);
+}
+
+/* The record gets a buffer of exactly its size. */
+static void print_record(int id, const uint8_t *fields, size_t length)
+{
+	struct tep_record record = { .size = COMMON_SIZE + length };
+	struct trace_seq line;
+
+	record.data = calloc(1, record.size);
+	memcpy(record.data, &id, sizeof(id));
+	memcpy(record.data + COMMON_SIZE, fields, length);
+
+	trace_seq_init(&line);
+	tep_print_event(tep, &line, &record, "%s", TEP_PRINT_INFO);
+	assert(line.len);
+	for (size_t i = 0; i < line.len; i++)
+		assert(!iscntrl((unsigned char)line.buffer[i]));
+	trace_seq_destroy(&line);
+	free(record.data);
+}
+
+static struct tep_format_field *nth_field(int id, int index)
+{
+	struct tep_format_field *field = tep_find_event(tep, id)->format.fields;
+
+	while (field && index--)
+		field = field->next;
+	return field;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
+{
+	const struct choice *choice = (const void *)data;
+	struct tep_format_field *field, as_parsed;
+	int id;
+
+	if (length < sizeof(*choice))
+		return 0;
+	if (!tep)
+		set_up();
+
+	id = choice->event % ARRAY_SIZE(shapes) + 1;
+	field = nth_field(id, choice->field);
+	if (field) {
+		as_parsed = *field;
+		field->offset = choice->offset;
+		field->size = choice->size;
+	}
+	print_record(id, data + sizeof(*choice), length - sizeof(*choice));
+	if (field)
+		*field = as_parsed;
+	return 0;
+}
