@@ -3,15 +3,22 @@
 
 import argparse
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from operator import attrgetter
 
 from lab import LabError, Root, build, host, network
 from lab.root import DEFAULT_KERNEL, KERNELS
 
-from .measure import CONTENDERS, OPERATIONS, measure_contender
+from .measure import CONTENDERS, OPERATIONS, Operation, measure_contender
 
 # Instructions per operation, by contender and then by operation.
 Results = dict[str, dict[str, float]]
+
+# Whom each contender is compared with.
+RIVALS = {
+    "ours": ["stock", "tuned", "tcp"],
+    "ours-hfi": ["ours", "stock", "tcp", "stock-hfi"],
+}
 
 
 def measure(root: Root, contenders: list[str],
@@ -31,9 +38,9 @@ def measure(root: Root, contenders: list[str],
     return results
 
 
-def speed_ups(results: Results, other: str) -> dict[str, float]:
+def speed_ups(results: Results, one: str, other: str) -> dict[str, float]:
     return {name: results[other][name] / cost
-            for name, cost in results["ours"].items()}
+            for name, cost in results[one].items()}
 
 
 def print_line(label: str, cells: Iterable[str]) -> None:
@@ -45,22 +52,35 @@ def print_table(results: Results, operations: list[str]) -> None:
     print_line("", operations)
     for name, costs in results.items():
         print_line(name, (f"{cost / 1000:,.1f}" for cost in costs.values()))
-    if "ours" in results and len(results) > 1:
-        print("\nSpeed-up of ours")
-        for other in filter(lambda name: name != "ours", results):
-            ratios = speed_ups(results, other).values()
-            print_line(f"over {other}", (f"{ratio:.2f}x" for ratio in ratios))
+    for one, rivals in RIVALS.items():
+        others = [other for other in rivals if other in results]
+        if one in results and others:
+            print(f"\nSpeed-up of {one}")
+            for other in others:
+                print_line(f"over {other}", (
+                    f"{ratio:.2f}x"
+                    for ratio in speed_ups(results, one, other).values()))
+
+
+def missed_targets(results: Results, one: str, other: str,
+                   target: Callable[[Operation], float]) -> list[str]:
+    if not results.keys() >= {one, other}:
+        return []
+    ratios = speed_ups(results, one, other)
+    least = {name: target(OPERATIONS[name]) for name in ratios}
+    missed = [name for name, ratio in ratios.items() if ratio < least[name]]
+    print(f"\nTargets of {one}, over {other}")
+    print_line("at least", (f"{ratio:.2f}x" if ratio else ""
+                            for ratio in least.values()))
+    print_line("verdict", ("MISSED" if name in missed else "met" if ratio
+                           else "" for name, ratio in least.items()))
+    return [f"{name} with {one}" for name in missed]
 
 
 def check_targets(results: Results) -> None:
-    ratios = speed_ups(results, "stock")
-    missed = [name for name, ratio in ratios.items()
-              if ratio < OPERATIONS[name].target]
-    print("\nTargets, over stock")
-    print_line("at least", (f"{OPERATIONS[name].target:.2f}x"
-                            for name in ratios))
-    print_line("verdict", ("MISSED" if name in missed else "met"
-                           for name in ratios))
+    missed = (missed_targets(results, "ours", "stock", attrgetter("target"))
+              + missed_targets(results, "ours-hfi", "ours",
+                               attrgetter("softhfi_target")))
     if missed:
         raise LabError(f"missed the target for {', '.join(missed)}")
 
@@ -74,12 +94,14 @@ def main() -> None:
                         default=list(OPERATIONS))
     args = parser.parse_args()
     root = Root(args.kernel)
-    if "ours" in args.contenders:
+    chosen = [CONTENDERS[name] for name in args.contenders]
+    if any(contender.transport == "ours" for contender in chosen):
         build.modules(root)
+    if any(contender.provider != "rxe" for contender in chosen):
+        build.driver(root)
     results = measure(root, args.contenders, args.operations)
     print_table(results, args.operations)
-    if results.keys() >= {"ours", "stock"}:
-        check_targets(results)
+    check_targets(results)
 
 
 if __name__ == "__main__":

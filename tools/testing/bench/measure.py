@@ -4,7 +4,7 @@
 import statistics
 from dataclasses import dataclass
 
-from lab import Guest, LabError, Program, modules, nfs
+from lab import Guest, LabError, Program, modules, nfs, providers
 
 OPCOST = Program("opcost", "bench/opcost.c")
 BATCHES = 5
@@ -17,6 +17,7 @@ class Operation:
     size: int
     per_batch: int
     target: float = 1.0  # the least speed-up over stock that passes
+    softhfi_target: float = 0.0  # of softhfi over soft-RoCE, both with ours
 
 
 @dataclass(frozen=True)
@@ -24,14 +25,15 @@ class Contender:
     transport: str
     proto: str = "rdma"
     sysctls: str = ""
+    provider: str = "rxe"
 
 
 OPERATIONS = {
     "GETATTR": Operation("GETATTR", 0, 256),
     "4K-READ": Operation("READ", 4096, 256),
     "4K-WRITE": Operation("WRITE", 4096, 256, target=1.3),
-    "1M-READ": Operation("READ", MIB, 16),
-    "1M-WRITE": Operation("WRITE", MIB, 16),
+    "1M-READ": Operation("READ", MIB, 16, softhfi_target=2.0),
+    "1M-WRITE": Operation("WRITE", MIB, 16, softhfi_target=2.0),
 }
 
 CONTENDERS = {
@@ -41,6 +43,8 @@ CONTENDERS = {
                                         "sunrpc.rdma_max_inline_write=8192 "
                                         "sunrpc.svc_rdma.max_req_size=8192"),
     "tcp": Contender("stock", proto="tcp"),
+    "ours-hfi": Contender("ours", provider="16b"),
+    "stock-hfi": Contender("stock", provider="16b"),
 }
 
 
@@ -48,6 +52,7 @@ def measure_contender(guest: Guest, contender: Contender,
                       names: list[str]) -> dict[str, float]:
     """Instructions for each named operation, on freshly loaded modules."""
     OPCOST.install(guest)
+    providers.use(guest, contender.provider)
     modules.load(guest, contender.transport)
     if contender.sysctls:
         guest.run(f"sysctl {contender.sysctls}")

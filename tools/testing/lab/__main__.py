@@ -5,7 +5,7 @@ import argparse
 import sys
 from contextlib import ExitStack, suppress
 
-from . import build, cache, host, modules, network, nfs
+from . import build, cache, host, modules, network, nfs, providers
 from .channel import Timeout
 from .guest import Guest
 from .root import DEFAULT_KERNEL, KERNELS, Root
@@ -32,6 +32,10 @@ def prepare(guest: Guest, stock: bool, args: argparse.Namespace) -> None:
 
 
 def scenario(client: Guest, server: Guest, args: argparse.Namespace) -> int:
+    if args.softhfi:
+        for guest, name in zip((client, server),
+                               providers.of_pair(args.wire_format)):
+            providers.use(guest, name)
     prepare(server, args.stock_server, args)
     if client is not server:
         prepare(client, args.stock_client, args)
@@ -56,6 +60,8 @@ def run(args: argparse.Namespace) -> int:
     root = Root(args.kernel)
     if not args.stock:
         build.modules(root)
+    if args.softhfi:
+        build.driver(root)
     with ExitStack() as stack:
         if args.two or args.stock_client or args.stock_server:
             client, server = stack.enter_context(network.pair(root))
@@ -94,11 +100,16 @@ def build_dir(args: argparse.Namespace) -> int:
 def add_run_options(parser: argparse.ArgumentParser) -> None:
     for flag, meaning in {
         "--two": "run client and server in separate guests",
+        "--softhfi": "use softhfi, as hfi0, in place of soft-RoCE",
         "--stock": "load the stock module in place of ours",
         "--stock-client": "two guests, the client with the stock module",
         "--stock-server": "two guests, the server with the stock module",
     }.items():
         parser.add_argument(flag, action="store_true", help=meaning)
+    parser.add_argument("--wire-format", default="16b",
+                        choices=["9b", "16b", "9b-16b", "16b-9b"],
+                        help="softhfi's, or the client's and the server's "
+                        "(default 16b)")
     for when in "before", "after":
         parser.add_argument(f"--{when}", default="", metavar="SCRIPT",
                             help=f"run this on the server {when} the script")

@@ -3,10 +3,11 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 
 import pytest
 
-from lab import Guest, Root, Timeout, modules, network, nfs, tracing
+from lab import Guest, Root, Timeout, modules, network, nfs, providers, tracing
 from lab.root import DEFAULT_KERNEL, KERNELS
 
 GUESTS = pytest.StashKey[tuple]()
@@ -25,10 +26,17 @@ def pytest_generate_tests(metafunc):
 
 
 def pytest_collection_modifyitems(config, items):
-    """Group tests by pairing, since changing modules takes seconds."""
-    def pairing(item):
+    """Group tests by provider and pairing: changing either takes seconds."""
+    def parameter(item, name):
         params = item.callspec.params if hasattr(item, "callspec") else {}
-        return params.get("pairing", "")
+        return params.get(name, "")
+
+    def pairing(item):
+        return parameter(item, "pairing")
+
+    def group(item):
+        """Soft-RoCE first, for tests that take the machines as they are."""
+        return parameter(item, "provider").replace("rxe", ""), pairing(item)
 
     def wanted(item):
         return not pairing(item) or all(
@@ -37,7 +45,7 @@ def pytest_collection_modifyitems(config, items):
 
     config.hook.pytest_deselected(
         items=[item for item in items if not wanted(item)])
-    items[:] = sorted(filter(wanted, items), key=pairing)
+    items[:] = sorted(filter(wanted, items), key=group)
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -82,18 +90,27 @@ def tidy(guest):
 
 
 @pytest.fixture
-def guest(machines):
+def provider():
+    """The guests' RDMA device. Parametrise this for softhfi."""
+    return "rxe"
+
+
+@pytest.fixture
+def guest(machines, provider):
     """One running guest, with whatever modules the last test left in it."""
     _, server = machines
     network.boot(server)
+    providers.use(server, providers.of_pair(provider)[1])
     yield server
     tidy(server)
 
 
 @pytest.fixture
-def guests(machines):
+def guests(machines, provider):
     """A running (client, server), with whatever modules were left in them."""
     network.boot(*machines)
+    network.side_by_side(*(partial(providers.use, *choice) for choice
+                           in zip(machines, providers.of_pair(provider))))
     yield machines
     for machine in machines:
         tidy(machine)
