@@ -22,6 +22,8 @@ EXCEPTIONS = {
     "drivers/infiniband/sw/softhfi/trace.h": TRACE_LAYOUT,
     # These stand in for the kernel's own macros.
     "tools/testing/unit/shim": "EXPORT_SYMBOL,MACRO_ARG_REUSE",
+    # GLib's types, and declarations that checkpatch takes for statements.
+    "tools/tracing/rdmatrace/": "CAMELCASE,LINE_SPACING,SPACING",
     # cmocka's struct CMUnitTest.
     "tools/testing/unit/test_": "CAMELCASE",
 }

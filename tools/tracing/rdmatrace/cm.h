@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The numbers of the kernel's RDMA core that appear in traces.
+ */
+#ifndef _RDMATRACE_CM_H
+#define _RDMATRACE_CM_H
+
+enum cm_event {
+	CM_ADDR_RESOLVED,
+	CM_ADDR_ERROR,
+	CM_ROUTE_RESOLVED,
+	CM_ROUTE_ERROR,
+	CM_CONNECT_REQUEST,
+	CM_CONNECT_ERROR = 6,
+	CM_UNREACHABLE,
+	CM_REJECTED,
+	CM_ESTABLISHED,
+	CM_DISCONNECTED,
+	CM_DEVICE_REMOVAL,
+	CM_ADDR_CHANGE = 14,
+};
+
+#define REJECT_INVALID_SERVICE_ID	8
+
+#define WC_FLUSHED			5
+#define WC_RETRIES_EXCEEDED		12
+
+#endif /* _RDMATRACE_CM_H */

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * rdmatrace: answers from trace-cmd recordings of NFS over RDMA.
+ */
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "guard.h"
+#include "report.h"
+
+#define VERSION		"1.0"
+#define MAX_FILES	256
+#define DEFAULT_COUNT	10
+#define MAX_COUNT	100000
+
+static const char help[] =
+"Usage: rdmatrace COMMAND [OPTION]... [FILE]...\n"
+"Answers questions from trace-cmd recordings of NFS over RDMA.\n"
+"\n"
+"Commands:\n"
+"  why         why a connection failed or dropped, and what to check next\n"
+"  summary     per connection: RPCs, bytes, latency, stalls and MR balance\n"
+"  slow        the slowest RPCs, each with the phase that dominated\n"
+"  rpc XID     one RPC as a waterfall; XID is hexadecimal, with or without 0x\n"
+"  timeline    connects, outages and resends, in order\n"
+"  export      Trace Event JSON for Perfetto, on standard output\n"
+"\n"
+"With no FILE, reads trace.dat. The files of clients and servers are joined.\n"
+"\n"
+"Options:\n"
+"  -j, --json          print JSON\n"
+"  -n, --count=N       how many RPCs slow lists (default 10)\n"
+"      --color=WHEN    auto (only on a terminal), always or never\n"
+"  -h, --help          print this\n"
+"  -V, --version       print the version\n"
+"\n"
+"Examples:\n"
+"  trace-cmd record -e rpcrdma -e sunrpc -e rdma_cma mount /mnt/nfs\n"
+"  rdmatrace why\n"
+"  rdmatrace slow -n 3 client.dat server.dat\n"
+"  rdmatrace rpc 0x2d18dcb5 client.dat server.dat\n"
+"  rdmatrace summary --json | jq .resent\n"
+"  rdmatrace export >trace.json\n"
+"\n"
+"Exit status: 0 a report was made, whatever it says; 1 no such XID, or no rpcrdma\n"
+"events; 2 wrong usage; 3 a file cannot be read; 4 the output cannot be written.\n";
+
+static const struct command *const commands[] = {
+	&why_command, &summary_command, &slow_command, &rpc_command, &timeline_command,
+	&export_command,
+};
+
+#define misuse(format, ...) \
+	die(STATUS_USAGE, format "; try rdmatrace --help", ##__VA_ARGS__)
+
+G_GNUC_NORETURN static void finish(enum status status)
+{
+	if (fflush(stdout) || ferror(stdout))
+		die(STATUS_CANNOT_WRITE, "cannot write the report: %s", strerror(errno));
+	exit(status);
+}
+
+static bool wants_colour(const char *when)
+{
+	if (!strcmp(when, "auto"))
+		return isatty(STDOUT_FILENO) && !*(getenv("NO_COLOR") ?: "") &&
+		       g_strcmp0(getenv("TERM"), "dumb");
+	if (strcmp(when, "always") && strcmp(when, "never"))
+		misuse("--color takes auto, always or never, not \"%s\"", when);
+	return !strcmp(when, "always");
+}
+
+static unsigned int parse_count(const char *text)
+{
+	guint64 count;
+
+	if (!g_ascii_string_to_unsigned(text, 10, 1, MAX_COUNT, &count, NULL))
+		misuse("--count takes a number from 1 to %d, not \"%s\"", MAX_COUNT, text);
+	return count;
+}
+
+/* Return: whether JSON is wanted. */
+static bool parse_options(int argc, char **argv, struct report *report)
+{
+	static const struct option options[] = {
+		{ "json", no_argument, NULL, 'j' },
+		{ "count", required_argument, NULL, 'n' },
+		{ "color", optional_argument, NULL, 'c' },
+		{ "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, 'V' },
+		{}
+	};
+	const char *colour = "auto";
+	bool json = false;
+	int option;
+
+	while ((option = getopt_long(argc, argv, ":jn:hV", options, NULL)) != -1) {
+		switch (option) {
+		case 'j':
+			json = true;
+			break;
+		case 'n':
+			report->count = parse_count(optarg);
+			break;
+		case 'c':
+			colour = optarg ?: "always";
+			break;
+		case 'h':
+			fputs(help, stdout);
+			finish(STATUS_OK);
+		case 'V':
+			puts("rdmatrace " VERSION);
+			finish(STATUS_OK);
+		case ':':
+			misuse("%s needs a value", argv[optind - 1]);
+		default:
+			misuse("unknown option %s",
+			       optopt ? text_of("-%c", optopt).s : argv[optind - 1]);
+		}
+	}
+	output_use_colour(wants_colour(colour));
+	return json;
+}
+
+static const struct command *parse_command(char ***args, struct report *report)
+{
+	const struct command *command = NULL;
+	const char *name = *(*args)++;
+
+	if (!name)
+		misuse("name a command: why, summary, slow, rpc, timeline or export");
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+		if (!strcmp(name, commands[i]->name))
+			command = commands[i];
+	if (!command)
+		misuse("unknown command \"%s\"", name);
+	if (report->count && !command->takes_count)
+		misuse("--count is only for slow");
+	report->count = report->count ?: DEFAULT_COUNT;
+
+	if (command->takes_xid) {
+		const char *xid = *(*args)++;
+
+		if (!xid)
+			misuse("rpc needs an XID");
+		if (!text_to_xid(xid, &report->xid))
+			misuse("\"%s\" is not an XID: that is up to 8 hexadecimal digits", xid);
+	}
+	return command;
+}
+
+/* Every RPC in it would count twice. */
+static void refuse_repeats(char *const *paths, unsigned int count)
+{
+	g_autofree struct stat *files = g_new0(struct stat, count);
+
+	for (unsigned int i = 0; i < count; i++) {
+		if (stat(paths[i], &files[i]))
+			continue;
+		for (unsigned int j = 0; j < i; j++)
+			if (files[i].st_dev == files[j].st_dev &&
+			    files[i].st_ino == files[j].st_ino)
+				misuse("%s and %s are the same file", paths[j], paths[i]);
+	}
+}
+
+static struct model *open_files(char **paths)
+{
+	static const char *const usual[] = { "trace.dat" };
+	unsigned int count = g_strv_length(paths);
+
+	if (!count)
+		return model_new(usual, 1);
+	if (count > MAX_FILES)
+		misuse("at most %d files can be read at once", MAX_FILES);
+	refuse_repeats(paths, count);
+	return model_new((const char *const *)paths, count);
+}
+
+static bool has_events(const struct model *model)
+{
+	for (unsigned int i = 0; i < model->host_count; i++)
+		if (model->hosts[i].seen[RPCRDMA] || model->conns->len)
+			return true;
+	for (unsigned int i = 0; i < model->host_count; i++)
+		complain("%s: no events of NFS over RDMA are in it", model->hosts[i].path);
+	return false;
+}
+
+static bool run(const struct command *command, struct report *report)
+{
+	struct model *model = report->model;
+	bool found;
+
+	if (model->host_count > 1)
+		clocks_align(model);
+	if (command->begin)
+		command->begin(report);
+	model->take_rpc = command->take_rpc;
+	model->context = report;
+	input_read(model->hosts, model->host_count);
+	model_finish(model);
+
+	found = command->end(report);
+	if (!command->streams) {
+		if (report->json)
+			describe_files(report->json, model);
+		gaps_report(model, report->json, false);
+	}
+	if (report->json) {
+		put_json(report->json, true);
+		end_line();
+	}
+	return has_events(model) && found;
+}
+
+int main(int argc, char **argv)
+{
+	const struct command *command;
+	struct report report = {};
+	bool json, found;
+	char **args;
+
+	json = parse_options(argc, argv, &report);
+	args = argv + optind;
+	command = parse_command(&args, &report);
+	report.model = open_files(args);
+	if (json && !command->streams)
+		report.json = json_object_new_object();
+
+	guard_init();
+	found = run(command, &report);
+	model_free(report.model);
+	finish(found ? STATUS_OK : STATUS_NOT_FOUND);
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * All that rdmatrace prints goes through here, where it is made safe.
+ */
+#ifndef _RDMATRACE_OUTPUT_H
+#define _RDMATRACE_OUTPUT_H
+
+#include <inttypes.h>
+#include <json.h>
+
+#include "text.h"
+
+enum status {
+	STATUS_OK,
+	STATUS_NOT_FOUND,
+	STATUS_USAGE,
+	STATUS_BAD_FILE,
+	STATUS_CANNOT_WRITE,
+};
+
+enum style { BOLD = 1, RED = 31, GREEN = 32, YELLOW = 33, CYAN = 36 };
+
+void output_use_colour(bool colour);
+
+/* A newline in the format would be escaped too: say() and end_line() end a line. */
+void put(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void put_styled(enum style style, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void put_bar(int indent, int length);
+void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void end_line(void);
+
+void complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
+G_GNUC_NORETURN void die(enum status status, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* These add a key to a JSON object. What is not known is null. */
+void set_string(json_object *object, const char *key, const char *value);
+void set_number(json_object *object, const char *key, uint64_t value);
+void set_number_if(json_object *object, const char *key, bool known, uint64_t value);
+void set_bool(json_object *object, const char *key, bool value);
+void set_micros(json_object *object, const char *key, int64_t duration);
+void set_time(json_object *object, const char *key, int64_t time);
+json_object *set_object(json_object *object, const char *key);
+json_object *set_array(json_object *object, const char *key);
+json_object *append_object(json_object *array);
+
+/* Frees @object. */
+void put_json(json_object *object, bool pretty);
+
+#endif /* _RDMATRACE_OUTPUT_H */
