@@ -17,8 +17,8 @@ layout_SOURCES := svcrdma/layout.c rpcrdma/header.c
 
 TESTS := $(patsubst %.c,$(O)/%,$(wildcard test_*.c))
 
-CFLAGS := -std=gnu11 -g -O1 -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Werror \
-	  -fsanitize=address,undefined -fno-sanitize-recover=all $(SHIM)
+CFLAGS = -std=gnu11 -g -O1 -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Werror \
+	 -fsanitize=address,undefined -fno-sanitize-recover=all $(SHIM)
 HEADERS := $(wildcard *.h $(TOP)/include/linux/sunrpc/*.h $(TOP)/net/sunrpc/*/*.h)
 
 .PHONY: check torture
@@ -35,3 +35,12 @@ $(O)/test_%: test_%.c property.c $$(addprefix $(TOP)/net/sunrpc/,$$($$*_SOURCES)
 	     $(HEADERS) $(STUBS)
 	@echo "  CC      $(@F)"
 	@$(CC) $(CFLAGS) -o $@ $(filter %.c,$^) -lcmocka
+
+# rdmatrace's pure parts, which need no kernel shim.
+RDMATRACE := $(TOP)/tools/tracing/rdmatrace
+$(O)/test_rdmatrace: SHIM := -include stdint.h -Du8=uint8_t -Du32=uint32_t -Du64=uint64_t \
+			     -include stdbool.h -I$(RDMATRACE)
+$(O)/test_rdmatrace: test_rdmatrace.c property.c $(wildcard $(RDMATRACE)/*.h) \
+		     $(addprefix $(RDMATRACE)/,histogram.c phases.c stalls.c text.c)
+	@echo "  CC      $(@F)"
+	@$(CC) $(CFLAGS) -o $@ $(filter %.c,$^) -lcmocka $$(pkg-config --cflags --libs glib-2.0)

@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs rdmatrace on the host, under ASan and UBSan."""
+
+import json
+import os
+import subprocess
+
+from lab import tools
+
+COMMANDS = ["why", "summary", "slow", "timeline", "export"]
+
+# A sanitizer's finding must not look like one of rdmatrace's own statuses.
+ENVIRONMENT = {"ASAN_OPTIONS": "exitcode=99:detect_leaks=0",
+               "UBSAN_OPTIONS": "exitcode=99"}
+
+
+def program(flavour="sanitized"):
+    return tools.build(flavour) / "rdmatrace/rdmatrace"
+
+
+def attempt(*arguments, flavour="sanitized", **options):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+    return subprocess.run([program(flavour), *arguments], timeout=60,
+                          env=os.environ | ENVIRONMENT, encoding="utf-8",
+                          **options)
+
+
+def text(*arguments, **options):
+    result = attempt(*arguments, **options)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def report(*arguments):
+    return json.loads(text(*arguments, "--json"))
+
+
+def cause(*files):
+    return report("why", *files)["cause"]
+
+
+def missing(answer):
+    return {gap["kind"] for gap in answer["missing"]}
+
+
+def convert(path, version, compression="none"):
+    """The same recording, as trace-cmd writes it in another form."""
+    copy = path.with_suffix(f".v{version}{compression}")
+    subprocess.run(["trace-cmd", "convert", "-i", path, "-o", copy,
+                    "--file-version", str(version), "--compression",
+                    compression], check=True, capture_output=True)
+    return copy

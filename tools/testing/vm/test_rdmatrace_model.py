@@ -1,0 +1,273 @@
+# SPDX-License-Identifier: GPL-2.0
+"""rdmatrace's reasoning, on made-up recordings with exactly known answers."""
+
+import json
+
+import pytest
+
+from analyser import cause, missing, report, text
+from made_up import CLIENT, PORT, SERVER, Ours, Stock
+
+SECOND = 1_000_000
+KERNELS = [(5, 10), (6, 1), (6, 12), (7, 3)]
+ADDR_RESOLVED, ROUTE_RESOLVED, REJECTED, ESTABLISHED = 0, 2, 8, 9
+
+
+@pytest.fixture
+def save(tmp_path):
+    return lambda *hosts: [host.save(tmp_path / f"{number}.dat")
+                           for number, host in enumerate(hosts)]
+
+
+def rpc(xid, files):
+    only, = report("rpc", f"{xid:x}", *files)["matches"]
+    return only
+
+
+def test_figures_of_a_connection(save):
+    client = Ours()
+    for xid in range(1, 1001):
+        client.call(xid * 2000, xid, procedure="READ" if xid % 4 else "WRITE")
+        client.reply(xid * 2001, xid, cpu=1)
+
+    summary = report("summary", *save(client))
+
+    conn, = summary["connections"]
+    assert (summary["rpcs"], summary["resent"]) == (1000, 0)
+    assert (conn["call_bytes"], conn["reply_bytes"]) == (100_000, 40_000)
+    assert conn["latency_us"] == pytest.approx({
+        "min": 1, "mean": 500.5, "p50": 500, "p90": 900, "p99": 990,
+        "p99.9": 999, "max": 1000}, rel=0.01)
+    assert [row["rpcs"] for row in conn["histogram"]] == [
+        1, 2, 4, 8, 16, 32, 64, 128, 256, 489]
+    assert {name: each["rpcs"] for name, each in conn["procedures"].items()
+            } == {"NFSv3 READ": 750, "NFSv3 WRITE": 250}
+    assert [each["xid"] for each in report("slow", "-n", "2", *save(client))[
+        "slowest"]] == ["0x000003e8", "0x000003e7"]
+
+
+def test_calls_behind_a_stalled_one_wait_for_credit_too(save):
+    client = Ours()
+    client.emit(100, "rpcrdma_wait_start", resource=0, xid=1, conn=1)
+    client.emit(600, "rpcrdma_wait_end", resource=0, xid=1, conn=1)
+    client.call(610, 1, age=520)
+    client.call(620, 2, age=220)
+    client.reply(700, 1)
+    client.reply(700, 2)
+
+    assert rpc(1, save(client))["phases_us"]["credit"] == 500
+    assert rpc(2, save(client))["phases_us"] == {
+        "credit": 200, "client-queue": 20, "wire-and-server": 80}
+
+
+def test_an_mr_that_outlives_its_rpc_has_leaked(save):
+    client = Ours()
+    client.call(0, 1, mrs=3)
+    client.reply(100, 1, mrs=2)
+    client.call(5 * SECOND, 2, mrs=1)
+
+    conn, = report("summary", *save(client))["connections"]
+    assert conn["mrs"] == dict(mapped=4, released=2, in_use=1, leaked=1)
+
+
+def test_an_outage_and_its_resend(save):
+    client, server = Ours(), Ours(SERVER, clock=77 * SECOND)
+    client.call(0, 7)
+    server.serve(10, 7, 5000)
+    client.disconnect(1000, "peer-closed")
+    client.connect(2000, conn=2, cause="no-listener")
+    client.connect(9000, conn=3)
+    for time, xid, transmission in (9100, 7, 2), (9200, 8, 1):
+        client.call(time, xid, conn=3, transmission=transmission)
+        server.serve(time + 10, xid, 30, conn=3)
+        client.reply(time + 50, xid, conn=3)
+    files = save(client, server)
+
+    summary = report("summary", *files)
+    timeline = report("timeline", *files)["timeline"]
+    assert (summary["rpcs"], summary["resent"]) == (2, 1)
+    assert cause(*files) == "peer-closed"
+    assert [entry["kind"] for entry in timeline] == [
+        "dropped", "connecting", "failed", "connecting", "connected",
+        "outage", "resend"]
+    assert timeline[5]["duration_us"] == 8000
+    assert rpc(7, files)["phases_us"] == dict(resend=9100, wire=20, nfsd=30)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_clients_with_the_same_xids_and_three_clocks(save, order):
+    one = Ours(clock=500 * SECOND)
+    two = Ours("192.0.2.3", clock=86400 * SECOND)
+    server = Ours(SERVER)
+    for xid in range(1, 51):
+        for client, duration in (one, 100), (two, 300):
+            client.call(xid * 1000, xid)
+            server.serve(xid * 1000 + 20, xid, duration, client.address)
+            client.reply(xid * 1000 + 400, xid)
+    files = save(one, server, two)[::order]
+
+    assert report("summary", *files)["joined"] == 100
+    assert {each["client"]: each["phases_us"]
+            for each in report("rpc", "20", *files)["matches"]} == {
+        "192.0.2.2:701": {"wire": 300, "nfsd": 100},
+        "192.0.2.3:701": {"wire": 100, "nfsd": 300}}
+
+
+def test_stock_hosts_are_joined_while_their_clocks_drift_apart(save):
+    client = Stock((6, 12))
+    server = Stock((6, 12), clock=9 * SECOND, rate=1.0005)
+    for xid in range(1, 201):
+        client.write(xid * 20 * SECOND, xid)
+        server.serve_write(xid * 20 * SECOND + 120, xid)
+
+    summary = report("summary", *save(client, server))
+
+    assert (summary["rpcs"], summary["joined"]) == (200, 200)
+    assert summary["files"][1]["clock_offset_us"] == pytest.approx(
+        -11 * SECOND, abs=100)
+
+
+def test_files_with_nothing_in_common_are_not_joined(save):
+    client, server = Ours(), Ours(SERVER)
+    client.call(0, 1)
+    client.reply(100, 1)
+    server.serve(10, 1, 50, client="192.0.2.9")
+
+    summary = report("summary", *save(client, server))
+    assert summary["joined"] == 0
+    assert "clock" in missing(summary)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_stock_kernels_give_the_same_phases(save, kernel):
+    client, server = Stock(kernel), Stock(kernel, clock=SECOND)
+    client.write(0, 5)
+    server.serve_write(120, 5)
+
+    write = rpc(5, save(client, server))
+
+    assert (write["procedure"], write["chunks"]) == (
+        "NFSv3 WRITE", "Read chunk 8 KiB, inline reply")
+    assert (write["client"], write["server"]) == (CLIENT, f"{SERVER}:{PORT}")
+    assert write["phases_us"] == {
+        "client-queue": 100, "wire": 50, "server-queue": 90, "rdma-read": 400,
+        "authenticate": 10, "nfsd": 200, "client-finish": 50}
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_a_stock_client_of_two_servers(save, kernel):
+    client = Stock(kernel)
+    for xid in range(1, 10):
+        client.write(xid * 1000, xid, f"192.0.2.{10 + xid % 2}", 1 + xid % 2)
+
+    assert {conn["server"]: (conn["rpcs"], conn["mrs"]["released"])
+            for conn in report("summary", *save(client))["connections"]} == {
+        f"192.0.2.11:{PORT}": (5, 5), f"192.0.2.10:{PORT}": (4, 4)}
+
+
+def test_other_users_of_rdma_are_not_nfs(save):
+    client = Stock((6, 1))
+    client.write(0, 1)
+    client.cm(2000, "cm_event_handler", 4420, event=ADDR_RESOLVED, status=0)
+    client.cm(3000, "cm_event_handler", 4420, event=REJECTED, status=8)
+
+    assert cause(*save(client)) == "none"
+
+
+def test_stock_without_rdma_cma_is_not_guessed_at(save):
+    client = Stock((6, 1))
+    peer = dict(addr=SERVER, port=str(PORT))
+    client.emit(0, "xprtrdma_op_connect", **peer)
+    client.emit(900, "xprtrdma_connect", **peer, rc=-111)
+
+    why = report("why", *save(client))
+    assert why["cause"] == "unknown"
+    assert any("rdma_cma" in gap["text"] and "-e rdma_cma" in gap["record"]
+               for gap in why["missing"])
+
+
+@pytest.mark.parametrize("waited, expected", [
+    (SECOND // 10, "unknown"), (5 * SECOND, "no-answer")])
+def test_a_request_to_connect_when_the_recording_ends(save, waited, expected):
+    client = Stock((5, 10))
+    client.emit(0, "xprtrdma_op_connect", addr=SERVER, port=str(PORT))
+    client.cm(10, "cm_event_handler", event=ADDR_RESOLVED, status=0)
+    client.cm(20, "cm_event_handler", event=ROUTE_RESOLVED, status=0)
+    client.cm(30, "cm_send_req")
+    client.stop(waited)
+
+    assert cause(*save(client)) == expected
+
+
+def test_the_last_attempt_decides(save):
+    client = Ours()
+    client.connect(100, 1, "no-route")
+    client.connect(200, 2, "rejected")
+    assert cause(*save(client)) == "rejected"
+    client.connect(300, 3)
+    client.disconnect(400, "closed", 3)
+    assert cause(*save(client)) == "none"
+
+
+def test_the_first_break_decides(save):
+    client = Ours()
+    client.connect(100, 1)
+    client.connect(200, 2)
+    client.disconnect(300, "device-removed", 2)
+    client.disconnect(400, "peer-closed", 1)
+    client.connect(500, 3, "no-device")
+    assert cause(*save(client)) == "device-removed"
+
+
+@pytest.mark.parametrize("lost, count", [(123, 123), (-1, 1)])
+def test_a_lost_reply_is_not_a_hang_or_a_leak(save, lost, count):
+    client = Ours()
+    client.call(0, 1, mrs=1)
+    client.stop(9 * SECOND)
+    assert cause(*save(client)) == "no-answer"
+
+    client.emit(500, "sched_switch", cpu=1, lost=lost)
+    client.reply(600, 2)
+
+    summary = report("summary", *save(client))
+    assert cause(*save(client)) == "none"
+    assert summary["lost_events"] == count
+    assert summary["connections"][0]["mrs"]["leaked"] == 0
+    assert missing(summary) == {"lost", "mid-flight", "server"}
+    assert "trace-cmd record -e rpcrdma -b" in text("slow", *save(client))
+
+
+def test_replies_that_were_not_recorded_are_not_a_hang(save):
+    client = Ours()
+    client.call(0, 1)
+    client.stop(9 * SECOND)
+    formats = client.recording.formats["rpcrdma"]
+    formats[:] = [each for each in formats if b"xprtrdma_reply" not in each]
+
+    assert cause(*save(client)) == "none"
+    assert "xprtrdma_reply was not recorded" in text("why", *save(client))
+
+
+def test_export_has_nested_slices_on_a_track_for_each_connection(save):
+    client = Ours()
+    for xid in range(1, 41):
+        client.call(xid * 10, xid, conn=1 + xid % 2, age=5)
+        client.reply(xid * 10 + 50, xid, conn=1 + xid % 2)
+
+    events = json.loads(text("export", *save(client)))["traceEvents"]
+
+    assert {event["args"]["name"] for event in events
+            if event["name"] == "process_name"} == {
+        f"{CLIENT}:{port} -> {SERVER}:{PORT}" for port in (701, 702)}
+    lanes = {}
+    for event in events:
+        if event["ph"] == "X":
+            lanes.setdefault((event["pid"], event["tid"]), []).append(event)
+    assert len(lanes) == 6
+    assert sum(map(len, lanes.values())) == 3 * 40
+    for lane in lanes.values():
+        free = 0
+        for whole, first, second in zip(*[iter(lane)] * 3):
+            assert free <= whole["ts"] == first["ts"] == second["ts"] - 5
+            assert (whole["dur"], first["dur"], second["dur"]) == (55, 5, 50)
+            free = whole["ts"] + whole["dur"]
