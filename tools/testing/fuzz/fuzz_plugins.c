@@ -14,10 +14,6 @@
 #define COMMON_SIZE	8
 #define FIELD_SIZE	4
 
-/* The Makefile gives each plugin's loader a name of its own. */
-int plugin_hfi1_loader(struct tep_handle *tep);
-int plugin_rpcrdma_loader(struct tep_handle *tep);
-
 /* An input starts with this, and goes on with the record's own fields. */
 struct choice {
 	uint8_t event;

@@ -24,6 +24,8 @@ EXCEPTIONS = {
     "tools/testing/unit/shim": "EXPORT_SYMBOL,MACRO_ARG_REUSE",
     # GLib's types, and declarations that checkpatch takes for statements.
     "tools/tracing/rdmatrace/": "CAMELCASE,LINE_SPACING,SPACING",
+    # libFuzzer's entry point.
+    "tools/testing/fuzz/": "CAMELCASE",
     # cmocka's struct CMUnitTest.
     "tools/testing/unit/test_": "CAMELCASE",
 }
