@@ -1,0 +1,191 @@
+# SPDX-License-Identifier: GPL-2.0
+"""User-space verbs in a guest. The constants are those of libibverbs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum, IntFlag
+from itertools import chain
+from typing import NamedTuple
+
+from .probe import PATIENCE, Probe, gid
+
+RC, UD = 2, 4
+QKEY = 0x11223344
+GRH_SIZE = 40
+FOREVER = 7  # as an RNR retry count
+
+# An offset in the device's arena, and a length.
+Extent = tuple[int, int]
+
+
+class Work(IntEnum):
+    WRITE = 0
+    WRITE_WITH_IMM = 1
+    SEND = 2
+    SEND_WITH_IMM = 3
+    READ = 4
+    COMPARE_SWAP = 5
+    FETCH_ADD = 6
+    SEND_WITH_INV = 9
+
+
+class Flag(IntFlag):
+    FENCE = 1
+    SIGNALED = 2
+
+
+class Access(IntFlag):
+    LOCAL_WRITE = 1
+    WRITE = 2
+    READ = 4
+    ATOMIC = 8
+    ALL = 15
+
+
+class State(IntEnum):
+    RESET = 0
+    INIT = 1
+    RTR = 2
+    RTS = 3
+    SQD = 4
+    SQE = 5
+    ERROR = 6
+
+
+class Status(IntEnum):
+    SUCCESS = 0
+    LOCAL_LENGTH = 1
+    FLUSHED = 5
+    BAD_RESPONSE = 7
+    REMOTE_INVALID_REQUEST = 9
+    REMOTE_ACCESS = 10
+    RETRIES_EXCEEDED = 12
+    RNR_RETRIES_EXCEEDED = 13
+
+
+class Event(IntEnum):
+    CQ_ERROR = 0
+    INVALID_REQUEST = 2
+    ACCESS_ERROR = 3
+
+
+class Completion(NamedTuple):
+    id: int
+    status: int
+    opcode: int
+    length: int
+    flags: int
+    value: int  # the immediate data, or the key that was invalidated
+    qp: int
+    source_qp: int
+
+
+@dataclass(frozen=True)
+class Region:
+    handle: int
+    key: int
+    address: int
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Of a connection. Both directions start at the same PSN."""
+
+    psn: int = 100
+    mtu: int = 1024
+    timeout: int = 18  # 4.096 us times two to this power; 0 for none
+    retries: int = 7
+    rnr_retries: int = FOREVER
+    rnr_timer: int = 20  # 10 ms
+
+
+class QueuePair:
+    def __init__(self, probe: Probe, handle: int, number: int) -> None:
+        self.number = number
+        self._probe = probe
+        self._handle = handle
+
+    def connect(self, address: str, number: int,
+                terms: Terms = Terms()) -> None:
+        self._probe.ask(
+            "connect", self._handle, number, terms.psn,
+            terms.mtu.bit_length() - 8, terms.timeout, terms.retries,
+            terms.rnr_retries, terms.rnr_timer,
+            data=_route(self._probe, address))
+
+    def receive(self, *extents: Extent, id: int = 0) -> None:
+        self._probe.ask("post-recv", self._handle, id, *chain(*extents))
+
+    def post(self, work: Work, *extents: Extent, to: Sequence[int] = (),
+             value: int = 0, id: int = 0, flags: int = Flag.SIGNALED) -> None:
+        """@to is an address, a key and an atomic's operands; for UD, an
+        address handle, a QP number and a Q_Key.
+        """
+        self._probe.ask("post-send", self._handle, id, work, flags, value,
+                        *[*to, 0, 0, 0, 0][:4], *chain(*extents))
+
+    def state(self) -> State:
+        return State(self._probe.ask("get-state", self._handle).numbers[0])
+
+    def is_draining(self) -> bool:
+        return bool(self._probe.ask("get-state", self._handle).numbers[1])
+
+    def move_to(self, state: State) -> None:
+        self._probe.ask("set-state", self._handle, state)
+
+    def destroy(self) -> None:
+        self._probe.ask("destroy-qp", self._handle)
+
+
+class Device:
+    """One PD, one CQ, one SRQ and an arena of 2 MiB, which starts as zeros."""
+
+    def __init__(self, probe: Probe, cq_size: int = 512) -> None:
+        self.guest = probe.guest
+        self._probe = probe
+        probe.ask("open", cq_size)
+
+    def store(self, offset: int, data: bytes) -> Extent:
+        self._probe.ask("store", offset, data=data)
+        return offset, len(data)
+
+    def load(self, offset: int, length: int) -> bytes:
+        return self._probe.ask("load", offset, length).data
+
+    def register(self, offset: int, length: int,
+                 access: int = Access.ALL) -> Region:
+        """Peers address a region by its offset in the arena."""
+        handle, key = self._probe.ask("reg-mr", offset, length, offset,
+                                      access).numbers
+        return Region(handle, key, offset)
+
+    def deregister(self, region: Region) -> None:
+        self._probe.ask("dereg-mr", region.handle)
+
+    def rc_qp(self, access: int = Access.ALL,
+              shared: bool = False) -> QueuePair:
+        return QueuePair(self._probe, *self._probe.ask(
+            "create-qp", RC, shared, access).numbers)
+
+    def ud_qp(self) -> QueuePair:
+        qp = QueuePair(self._probe, *self._probe.ask(
+            "create-qp", UD, False, QKEY).numbers)
+        qp.connect(self.guest.address, 0)
+        return qp
+
+    def address_handle(self, address: str) -> int:
+        return self._probe.ask(
+            "create-ah", data=_route(self._probe, address)).numbers[0]
+
+    def completion(self, seconds: float = PATIENCE) -> Completion:
+        return Completion(*self._probe.ask(
+            "poll", round(seconds * 1000)).numbers)
+
+    def event(self, seconds: float = PATIENCE) -> int:
+        return self._probe.ask("event", round(seconds * 1000)).numbers[0]
+
+
+def _route(probe: Probe, address: str) -> bytes:
+    guest = probe.guest
+    local = guest.address6 if ":" in address else guest.address
+    return gid(local) + gid(address)
