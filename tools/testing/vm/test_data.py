@@ -11,6 +11,10 @@ from lab import nfs, tracing
 from workloads import (KIB, MIB, PAGE, VERSIONS, exchange, in_torture,
                        inline_threshold, ours_only, tasks, with_stock)
 
+on_both_drivers = pytest.mark.parametrize("provider", [
+    "rxe", ours_only("16b"),
+    pytest.param("16b-9b", marks=[pytest.mark.torture, *with_stock().marks])])
+
 THRESHOLDS = [KIB, 4 * KIB, 8 * KIB]
 LANDMARKS = [
     1, 2, 3, 4, 5,
@@ -26,6 +30,7 @@ def around(threshold):
             for length in range(threshold - 600, threshold + 8, 4)]
 
 
+@on_both_drivers
 @pytest.mark.parametrize("version", VERSIONS)
 def test_lengths_from_one_byte_to_a_mebibyte(pair, version):
     with pair.mount(version, f"rsize={MIB},wsize={MIB}") as mnt:
@@ -35,6 +40,7 @@ def test_lengths_from_one_byte_to_a_mebibyte(pair, version):
     assert "proto=rdma," in options
 
 
+@on_both_drivers
 @pytest.mark.parametrize("threshold, version", [
     ours_only(KIB, "4.0"),
     with_stock(4 * KIB, "3"),
@@ -49,6 +55,7 @@ def test_every_length_near_the_inline_threshold(pair, threshold, version):
         assert 0 < len(tasks(trace.named(chunk))) < len(lengths)
 
 
+@on_both_drivers
 @pytest.mark.parametrize("version", [in_torture("3"), with_stock("4.2")])
 def test_reads_that_end_early_at_the_end_of_the_file(pair, version):
     """The Write chunk on offer is longer than what the server has for it."""
@@ -79,6 +86,7 @@ def fio(client, mnt, options, timeout=120):
     assert job["read"]["io_bytes"] == job["write"]["io_bytes"] > 0
 
 
+@on_both_drivers
 def test_fio_with_deep_queues(healthy):
     with healthy.mount() as mnt, \
             tracing(healthy.client, "rpcrdma/xprtrdma_marshal",
@@ -111,6 +119,7 @@ def test_random_lengths(healthy, version, threshold):
 
 
 @pytest.mark.torture
+@pytest.mark.parametrize("provider", ["rxe", ours_only("16b")])
 @pytest.mark.parametrize("direct", [1, 0], ids=["direct", "buffered"])
 @pytest.mark.parametrize("version", ["3", "4.2"])
 def test_long_fio(healthy, version, direct):

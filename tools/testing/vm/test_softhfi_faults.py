@@ -1,0 +1,160 @@
+# SPDX-License-Identifier: GPL-2.0
+"""NFS over softhfi, on bad links and on devices that come and go."""
+
+import time
+
+import pytest
+
+from fabric import counting, netem, ours, over
+from lab.providers import ADD_SOFTHFI, DRIVER
+from lab.trace import TRACEFS
+from observe import transport
+from scenes import churning
+from test_autoload import installed
+from workloads import KIB, MIB, exchange, in_torture
+
+pytestmark = over("16b")
+
+# For netem, and what shows that each has happened.
+FAULTS = {
+    "loss 5%": "retransmits",
+    "delay 3ms reorder 90%": "drop_out_of_sequence",
+    "duplicate 10%": "duplicates",
+    "corrupt 10%": "bad_checksums",
+}
+
+
+def bad_checksums(guest):
+    """The UDP stack drops these before the driver can count them."""
+    return int(guest.run("nstat -asz UdpInCsumErrors").split()[2])
+
+
+@ours
+@pytest.mark.parametrize("faults", [
+    list(FAULTS), *(in_torture([fault]) for fault in FAULTS)], ids=" ".join)
+def test_data_crosses_a_bad_link_on_one_connection(healthy, faults):
+    client, server = healthy.client, healthy.server
+    before = bad_checksums(client)
+    with healthy.mount() as mnt, netem(" ".join(faults), client, server), \
+            counting(client) as counted:
+        exchange(healthy, mnt, [1, 70001, MIB, *[8 * KIB] * 60], "direct")
+        assert transport(client)["connect_count"] == 1
+    counted["bad_checksums"] = bad_checksums(client) - before
+    assert [fault for fault in faults if not counted[FAULTS[fault]]] == []
+
+
+@pytest.mark.torture
+def test_half_a_minute_on_a_link_with_every_fault(pair):
+    with pair.mount() as mnt, churning(pair.client, mnt, 8, MIB,
+                                       server=pair.server) as keeps_moving, \
+            netem(" ".join(FAULTS), pair.client, pair.server):
+        end = time.monotonic() + 30
+        while time.monotonic() < end:
+            keeps_moving(90)
+
+
+def bring_up(guest, netdev="eth0"):
+    """Linux forgets an interface's IPv6 addresses when it goes down."""
+    guest.run(f"""
+        ip link set {netdev} up
+        ip address replace {guest.address6}/64 dev {netdev} nodad""")
+
+
+@ours
+@pytest.mark.parametrize("side, seconds", [
+    ("client", 6), in_torture("server", 6), in_torture("client", 0),
+    in_torture("client", 30)])
+def test_io_resumes_when_the_link_comes_back(pair, side, seconds):
+    """Six seconds are more than a connection's retries last."""
+    guest = getattr(pair, side)
+    with pair.mount("3") as mnt, churning(pair.client, mnt) as keeps_moving:
+        guest.run("ip link set eth0 down")
+        assert "state DOWN" in guest.run("rdma link show")
+        time.sleep(seconds)
+        bring_up(guest)
+        keeps_moving(90)
+        assert "state ACTIVE" in guest.run("rdma link show")
+
+
+@ours
+@pytest.mark.parametrize("side", [in_torture("client"), "server"])
+def test_the_device_is_deleted_and_the_driver_unloaded_under_load(pair, side,
+                                                                  provider):
+    guest = getattr(pair, side)
+    with pair.mount("3") as mnt, churning(pair.client, mnt) as keeps_moving:
+        guest.run(f"rdma link delete hfi0; {ADD_SOFTHFI}", timeout=30)
+        keeps_moving()
+        guest.run(f"""
+            rmmod softhfi
+            [[ -z $(ls /sys/class/infiniband) && -z $(ss -Hlun sport 4792) ]]
+            [ ! -e {TRACEFS}/events/softhfi_ibhdrs ]
+            insmod {DRIVER} wire_format={provider}
+            {ADD_SOFTHFI}""", timeout=30)
+        keeps_moving()
+
+
+@ours
+@pytest.mark.parametrize("side", ["client", in_torture("server")])
+def test_the_netdev_is_deleted_under_load(pair, side):
+    guest = getattr(pair, side)
+    mac = guest.run("cat /sys/class/net/eth0/address").strip()
+    add_netdev = f"""
+        ip link add link eth0 name upper address {mac} type macvlan \
+            mode passthru
+        ip address add {guest.address}/24 dev upper
+        ip link set upper up
+        rdma link add hfi0 type softhfi netdev upper"""
+    no_device = "[[ -z $(ls /sys/class/infiniband) ]]"
+    guest.run(f"""
+        rdma link delete hfi0
+        ip address delete {guest.address}/24 dev eth0
+        {add_netdev}""")
+    with pair.mount("3") as mnt, churning(pair.client, mnt) as keeps_moving:
+        guest.run("ip link delete upper", timeout=30)
+        guest.wait_until(no_device)
+        guest.run(add_netdev)
+        keeps_moving()
+    guest.run("ip link delete upper")
+    guest.wait_until(no_device)
+    guest.run(f"ip address add {guest.address}/24 dev eth0; {ADD_SOFTHFI}")
+
+
+def test_adding_a_link_loads_the_installed_driver(guest):
+    with installed(guest):
+        guest.run(f"rmmod softhfi; {ADD_SOFTHFI}")
+    assert guest.run("cat /sys/module/softhfi/parameters/wire_format "
+                     "/sys/class/infiniband/hfi0/ports/1/state"
+                     ) == "16b\n4: ACTIVE\n"
+
+
+@pytest.mark.parametrize("command", [
+    "rdma link add hfi1 type softhfi netdev lo",
+    "rdma link add hfi1 type softhfi netdev eth0",
+    "rdma link add hfi0 type softhfi netdev eth1",
+    "echo 12b >/sys/module/softhfi/parameters/wire_format"])
+def test_a_mistaken_set_up_is_refused(guest, command):
+    assert guest.attempt(command).status
+    assert guest.run("ls /sys/class/infiniband") == "hfi0\n"
+
+
+def test_a_device_goes_when_its_netdev_moves_to_another_namespace(guest):
+    guest.run("""
+        ip link add moving type dummy
+        rdma link add hfi1 type softhfi netdev moving
+        ip netns add ns
+        ip link set moving netns ns""")
+    guest.wait_until("[[ $(ls /sys/class/infiniband) = hfi0 ]]")
+    guest.run("ip netns delete ns")
+
+
+@pytest.mark.parametrize("rounds", [3, in_torture(100)])
+def test_adding_races_with_deleting(guest, rounds):
+    guest.run(f"""
+        for _ in {{1..{rounds}}}; do
+            ip link add racing type dummy
+            rdma link add hfi1 type softhfi netdev racing &
+            rdma link delete hfi1 &
+            ip link delete racing
+            wait
+        done""", timeout=60 + 3 * rounds)
+    guest.wait_until("[[ $(ls /sys/class/infiniband) = hfi0 ]]")
