@@ -16,39 +16,89 @@
 
 #define MAX_BURST	(IP_MAX_MTU - sizeof(struct ipv6hdr) - sizeof(struct udphdr))
 #define MAX_SEGMENTS	64
+/* Of 32 KiB as a rule, so that they hold a QP's full window. */
+#define RING_PAGES	24
 
-/* The page that is being filled. Softirqs are off wherever it is used. */
-static DEFINE_PER_CPU(struct page_frag, open_page);
+/*
+ * Each CPU fills a ring of pages, with softirqs off. By the time that it comes
+ * round, the network has usually let go, and the page serves again: a new one
+ * would have to be allocated, and on many kernels cleared.
+ */
+struct page_ring {
+	u32 open;
+	struct page_frag pages[RING_PAGES];
+};
+
+static DEFINE_PER_CPU(struct page_ring, page_ring);
 
 void softhfi_burst_exit(void)
 {
-	int cpu;
+	int cpu, index;
 
-	for_each_possible_cpu(cpu)
-		if (per_cpu(open_page, cpu).page)
-			put_page(per_cpu(open_page, cpu).page);
+	for_each_possible_cpu(cpu) {
+		struct page_frag *pages = per_cpu(page_ring, cpu).pages;
+
+		for (index = 0; index < RING_PAGES; index++)
+			if (pages[index].page)
+				put_page(pages[index].page);
+	}
 }
 
-/* The caller has made sure that the skb has fragments to spare. */
-static bool append(struct sk_buff *skb, const void *bytes, u32 length)
+static struct page_frag *page_with_room(void)
 {
-	struct page_frag *page = this_cpu_ptr(&open_page);
+	struct page_ring *ring = this_cpu_ptr(&page_ring);
+	struct page_frag *page = &ring->pages[ring->open];
 
+	if (page->offset == page->size) {
+		ring->open = (ring->open + 1) % RING_PAGES;
+		page = &ring->pages[ring->open];
+	}
+	return skb_page_frag_refill(1, page, GFP_ATOMIC | __GFP_NOWARN) ? page : NULL;
+}
+
+/* Writes one packet to the end of an skb that has fragments to spare. */
+struct writer {
+	struct sk_buff *skb;
+	u32 unclaimed;		/* of the packet's bytes */
+	u32 room;		/* claimed, and not yet written */
+	u8 *at;
+};
+
+/* Adds as much of the packet to the skb as one page can hold. */
+static bool claim(struct writer *writer)
+{
+	struct page_frag *page = page_with_room();
+	struct sk_buff *skb = writer->skb;
+	int count = skb_shinfo(skb)->nr_frags;
+	u32 part;
+
+	if (!page)
+		return false;
+	part = min(writer->unclaimed, page->size - page->offset);
+	if (skb_can_coalesce(skb, count, page->page, page->offset)) {
+		skb_coalesce_rx_frag(skb, count - 1, part, part);
+	} else {
+		get_page(page->page);
+		skb_add_rx_frag(skb, count, page->page, page->offset, part, part);
+	}
+	writer->at = page_address(page->page) + page->offset;
+	writer->room = part;
+	writer->unclaimed -= part;
+	page->offset += part;
+	return true;
+}
+
+static __always_inline bool append(struct writer *writer, const void *bytes, u32 length)
+{
 	while (length) {
-		int count = skb_shinfo(skb)->nr_frags;
 		u32 part;
 
-		if (!skb_page_frag_refill(1, page, GFP_ATOMIC | __GFP_NOWARN))
+		if (!writer->room && !claim(writer))
 			return false;
-		part = min(length, page->size - page->offset);
-		if (skb_can_coalesce(skb, count, page->page, page->offset)) {
-			skb_coalesce_rx_frag(skb, count - 1, part, part);
-		} else {
-			get_page(page->page);
-			skb_add_rx_frag(skb, count, page->page, page->offset, part, part);
-		}
-		memcpy(page_address(page->page) + page->offset, bytes, part);
-		page->offset += part;
+		part = min(length, writer->room);
+		memcpy(writer->at, bytes, part);
+		writer->at += part;
+		writer->room -= part;
 		bytes += part;
 		length -= part;
 	}
@@ -60,15 +110,16 @@ static bool append_packet(struct sk_buff *skb, const struct softhfi_packet *pack
 			  const u8 *header, struct rvt_sge_state *payload)
 {
 	static const u8 zeroes[SOFTHFI_MAX_TRAILER];
-	bool ok = append(skb, header, packet->header_size);
+	struct writer writer = { .skb = skb, .unclaimed = packet->size };
+	bool ok = append(&writer, header, packet->header_size);
 	u32 left, part;
 
 	for (left = packet->payload; left; left -= part) {
 		part = rvt_get_sge_length(&payload->sge, left);
-		ok = ok && append(skb, payload->sge.vaddr, part);
+		ok = ok && append(&writer, payload->sge.vaddr, part);
 		rvt_update_sge(payload, part, false);
 	}
-	return ok && append(skb, zeroes, packet->size - packet->header_size - packet->payload);
+	return ok && append(&writer, zeroes, packet->size - packet->header_size - packet->payload);
 }
 
 /* Makes room for @size more bytes in the burst's skb, unless that cannot be done. */

@@ -44,17 +44,24 @@ static bool read_addresses(struct softhfi_arrival *arrival)
 static bool read_packet(struct softhfi_dev *dev, struct softhfi_arrival *arrival, u32 start)
 {
 	struct softhfi_packet *packet = &arrival->packet;
+	struct softhfi_reader *reader = &arrival->reader;
 	u32 available = arrival->skb->len - start;
-	u8 header[SOFTHFI_MAX_HEADER];
+	u32 length = min_t(u32, available, SOFTHFI_MAX_HEADER);
 	enum softhfi_wire_error error;
+	u8 copy[SOFTHFI_MAX_HEADER];
+	const u8 *header;
 
-	skb_copy_bits(arrival->skb, start, header, min_t(u32, available, sizeof(header)));
+	softhfi_reader_skip(reader, start - reader->offset);
+	if (softhfi_reader_run(reader) >= length)
+		header = reader->at;
+	else
+		header = skb_header_pointer(arrival->skb, start, length, copy);
 	error = softhfi_wire_decode(packet, header, available);
 	if (error) {
 		softhfi_drop(dev, 0, wire_drops[error]);
 		return false;
 	}
-	arrival->offset = start + packet->header_size;
+	softhfi_reader_skip(reader, packet->header_size);
 	softhfi_count(dev, SOFTHFI_RX_PACKETS);
 	softhfi_count_many(dev, SOFTHFI_RX_BYTES, packet->size);
 	trace_input_ibhdr(&dev->rdi.ibdev, packet, header);
@@ -113,8 +120,10 @@ static struct softhfi_qp *next_packet(struct softhfi_dev *dev, struct softhfi_ar
 static void read_datagram(struct softhfi_dev *dev, struct softhfi_arrival *arrival)
 {
 	u32 start = sizeof(struct udphdr);
-	struct softhfi_qp *next = next_packet(dev, arrival, &start);
+	struct softhfi_qp *next;
 
+	softhfi_reader_begin(&arrival->reader, arrival->skb);
+	next = next_packet(dev, arrival, &start);
 	while (next) {
 		struct softhfi_qp *qp = next;
 
@@ -125,6 +134,7 @@ static void read_datagram(struct softhfi_dev *dev, struct softhfi_arrival *arriv
 		} while (next == qp);
 		softhfi_qp_unlock(qp);
 	}
+	softhfi_reader_end(&arrival->reader);
 }
 
 /* The caller's RCU read lock keeps the device and its QPs. */
@@ -140,7 +150,7 @@ int softhfi_input(struct sock *sk, struct sk_buff *skb)
 	}
 	if (!udp_hdr(skb)->check)
 		softhfi_drop(dev, 0, SOFTHFI_DROP_NO_CHECKSUM);
-	else if (skb->len == sizeof(struct udphdr))
+	else if (skb->len == sizeof(struct udphdr) || !skb_frags_readable(skb))
 		softhfi_drop(dev, 0, SOFTHFI_DROP_TRUNCATED);
 	else if (!read_addresses(&arrival))
 		softhfi_drop(dev, 0, SOFTHFI_DROP_WRONG_PEER);

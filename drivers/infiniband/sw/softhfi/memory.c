@@ -107,12 +107,14 @@ bool softhfi_remote_invalidate(struct softhfi_qp *qp, u32 rkey)
 void softhfi_place(struct rvt_sge_state *to, struct softhfi_arrival *from, u32 length,
 		   bool release)
 {
-	while (length) {
-		u32 part = rvt_get_sge_length(&to->sge, length);
+	struct softhfi_reader *reader = &from->reader;
 
-		skb_copy_bits(from->skb, from->offset, to->sge.vaddr, part);
+	while (length) {
+		u32 part = rvt_get_sge_length(&to->sge, min(length, softhfi_reader_run(reader)));
+
+		memcpy(to->sge.vaddr, reader->at, part);
 		rvt_update_sge(to, part, release);
-		from->offset += part;
+		softhfi_reader_skip(reader, part);
 		length -= part;
 	}
 }

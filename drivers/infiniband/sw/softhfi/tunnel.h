@@ -9,6 +9,7 @@
 #include <linux/skbuff.h>
 
 #include "device.h"
+#include "reader.h"
 #include "wire.h"
 
 /* IPv4 addresses are mapped to IPv6, as they are in GIDs. */
@@ -37,7 +38,7 @@ struct softhfi_burst {
 struct softhfi_arrival {
 	struct softhfi_packet packet;
 	struct sk_buff *skb;
-	u32 offset;		/* of the payload that is not yet placed */
+	struct softhfi_reader reader;	/* at the payload that is not yet placed */
 	struct in6_addr source;
 	struct in6_addr destination;
 };
