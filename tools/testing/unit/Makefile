@@ -15,6 +15,10 @@ send_queue_SOURCES := rpcrdma/send_queue.c rpcrdma/limits.c
 plan_SOURCES := xprtrdma/plan.c rpcrdma/cursor.c
 layout_SOURCES := svcrdma/layout.c rpcrdma/header.c
 
+# softhfi's codec brings its own stand-ins for the kernel, so it needs no shim.
+CODEC := $(addprefix $(TOP)/drivers/infiniband/sw/softhfi/,wire.c wire_text.c wire.h wire_user.h)
+CODEC_TESTS := $(O)/test_packet $(O)/test_packet_text
+
 TESTS := $(patsubst %.c,$(O)/%,$(wildcard test_*.c))
 
 CFLAGS = -std=gnu11 -g -O1 -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Werror \
@@ -30,6 +34,9 @@ check: $(TESTS)
 torture: export ROUNDS ?= 300000
 torture: export SEED ?= $(shell date +%s)
 torture: check
+
+$(CODEC_TESTS): $(CODEC)
+$(CODEC_TESTS): SHIM := -I$(TOP)/drivers/infiniband/sw -include softhfi/wire.h
 
 $(O)/test_%: test_%.c property.c $$(addprefix $(TOP)/net/sunrpc/,$$($$*_SOURCES)) \
 	     $(HEADERS) $(STUBS)
