@@ -41,27 +41,24 @@ static bool read_addresses(struct softhfi_arrival *arrival)
 	return !ipv6_addr_v4mapped(&arrival->source);
 }
 
-static bool read_packet(struct softhfi_dev *dev, struct softhfi_arrival *arrival, u32 start)
+static bool read_packet(struct softhfi_dev *dev, struct softhfi_arrival *arrival)
 {
+	u32 length = min_t(u32, arrival->beyond, SOFTHFI_MAX_HEADER);
 	struct softhfi_packet *packet = &arrival->packet;
-	struct softhfi_reader *reader = &arrival->reader;
-	u32 available = arrival->skb->len - start;
-	u32 length = min_t(u32, available, SOFTHFI_MAX_HEADER);
 	enum softhfi_wire_error error;
-	u8 copy[SOFTHFI_MAX_HEADER];
+	u8 spare[SOFTHFI_MAX_HEADER];
 	const u8 *header;
 
-	softhfi_reader_skip(reader, start - reader->offset);
-	if (softhfi_reader_run(reader) >= length)
-		header = reader->at;
-	else
-		header = skb_header_pointer(arrival->skb, start, length, copy);
-	error = softhfi_wire_decode(packet, header, available);
+	softhfi_reader_skip(&arrival->reader, arrival->unread);
+	header = softhfi_reader_peek(arrival->reader, spare, length);
+	error = softhfi_wire_decode(packet, header, arrival->beyond);
 	if (error) {
 		softhfi_drop(dev, 0, wire_drops[error]);
 		return false;
 	}
-	softhfi_reader_skip(reader, packet->header_size);
+	softhfi_reader_skip(&arrival->reader, packet->header_size);
+	arrival->unread = packet->size - packet->header_size;
+	arrival->beyond -= packet->size;
 	softhfi_count(dev, SOFTHFI_RX_PACKETS);
 	softhfi_count_many(dev, SOFTHFI_RX_BYTES, packet->size);
 	trace_input_ibhdr(&dev->rdi.ibdev, packet, header);
@@ -104,37 +101,34 @@ static void deliver(struct softhfi_qp *qp, struct softhfi_arrival *arrival)
 }
 
 /* Moves on to the datagram's next packet that has a QP. NULL at the end. */
-static struct softhfi_qp *next_packet(struct softhfi_dev *dev, struct softhfi_arrival *arrival,
-				      u32 *start)
+static struct softhfi_qp *next_packet(struct softhfi_dev *dev, struct softhfi_arrival *arrival)
 {
 	struct softhfi_qp *qp = NULL;
 
-	while (!qp && *start < arrival->skb->len && read_packet(dev, arrival, *start)) {
-		*start += arrival->packet.size;
+	while (!qp && arrival->beyond && read_packet(dev, arrival))
 		qp = find_qp(dev, arrival);
-	}
 	return qp;
 }
 
 /* A run of packets for one QP takes its lock once, and draws at most one ACK. */
 static void read_datagram(struct softhfi_dev *dev, struct softhfi_arrival *arrival)
 {
-	u32 start = sizeof(struct udphdr);
 	struct softhfi_qp *next;
 
-	softhfi_reader_begin(&arrival->reader, arrival->skb);
-	next = next_packet(dev, arrival, &start);
+	arrival->reader = softhfi_reader(arrival->skb);
+	arrival->unread = sizeof(struct udphdr);
+	arrival->beyond = arrival->skb->len - sizeof(struct udphdr);
+	next = next_packet(dev, arrival);
 	while (next) {
 		struct softhfi_qp *qp = next;
 
 		softhfi_qp_lock(qp);
 		do {
 			deliver(qp, arrival);
-			next = next_packet(dev, arrival, &start);
+			next = next_packet(dev, arrival);
 		} while (next == qp);
 		softhfi_qp_unlock(qp);
 	}
-	softhfi_reader_end(&arrival->reader);
 }
 
 /* The caller's RCU read lock keeps the device and its QPs. */
@@ -152,6 +146,8 @@ int softhfi_input(struct sock *sk, struct sk_buff *skb)
 		softhfi_drop(dev, 0, SOFTHFI_DROP_NO_CHECKSUM);
 	else if (skb->len == sizeof(struct udphdr) || !skb_frags_readable(skb))
 		softhfi_drop(dev, 0, SOFTHFI_DROP_TRUNCATED);
+	else if (skb_has_frag_list(skb) && skb_linearize(skb))	/* it was reassembled */
+		softhfi_drop(dev, 0, SOFTHFI_DROP_NO_MEMORY);
 	else if (!read_addresses(&arrival))
 		softhfi_drop(dev, 0, SOFTHFI_DROP_WRONG_PEER);
 	else

@@ -283,7 +283,7 @@ static void __exit softhfi_exit(void)
 	destroy_workqueue(removal_wq);
 	unregister_netdevice_notifier(&netdev_notifier);
 	destroy_workqueue(softhfi_send_wq);
-	softhfi_burst_exit();
+	softhfi_fill_exit();
 }
 module_exit(softhfi_exit);
 

@@ -109,12 +109,13 @@ void softhfi_place(struct rvt_sge_state *to, struct softhfi_arrival *from, u32 l
 {
 	struct softhfi_reader *reader = &from->reader;
 
+	from->unread -= length;
 	while (length) {
-		u32 part = rvt_get_sge_length(&to->sge, min(length, softhfi_reader_run(reader)));
+		u32 part = rvt_get_sge_length(&to->sge, softhfi_reader_run(reader, length));
 
 		memcpy(to->sge.vaddr, reader->at, part);
 		rvt_update_sge(to, part, release);
-		softhfi_reader_skip(reader, part);
+		softhfi_reader_advance(reader, part);
 		length -= part;
 	}
 }

@@ -175,7 +175,12 @@ void softhfi_qp_forget_routes(struct softhfi_dev *dev);
 void softhfi_burst_add(struct softhfi_qp *qp, struct softhfi_packet *packet,
 		       struct rvt_sge_state *payload);
 void softhfi_burst_send(struct softhfi_qp *qp);
-void softhfi_burst_exit(void);
+
+/* fill.c */
+bool softhfi_fill_fits(const struct sk_buff *skb, u32 size);
+bool softhfi_fill(struct sk_buff *skb, const struct softhfi_packet *packet, const u8 *header,
+		  struct rvt_sge_state *payload);
+void softhfi_fill_exit(void);
 
 /* completion.c */
 void softhfi_complete_send(struct softhfi_qp *qp, enum ib_wc_status status);

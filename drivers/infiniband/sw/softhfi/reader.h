@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Reads an skb from front to back. skb_copy_bits() would search the fragments
- * anew for each header and each page of payload.
+ * Reads an skb that has no frag_list, from front to back. skb_copy_bits() would
+ * search the fragments anew for each header and each page of payload. Callers
+ * must know that the bytes they ask for are there.
  */
 #ifndef _SOFTHFI_READER_H
 #define _SOFTHFI_READER_H
@@ -9,38 +10,57 @@
 #include <linux/skbuff.h>
 
 struct softhfi_reader {
-	struct skb_seq_state blocks;
-	u32 offset;
-	u32 run;		/* how many bytes are known to lie together at @at */
 	const u8 *at;
+	u32 run;		/* how many bytes lie together there */
+	const skb_frag_t *next;
 };
 
-static inline void softhfi_reader_begin(struct softhfi_reader *reader, struct sk_buff *skb)
+static inline struct softhfi_reader softhfi_reader(const struct sk_buff *skb)
 {
-	skb_prepare_seq_read(skb, 0, skb->len, &reader->blocks);
-	reader->offset = 0;
-	reader->run = 0;
-	reader->at = NULL;
+	return (struct softhfi_reader) { skb->data, skb_headlen(skb), skb_shinfo(skb)->frags };
 }
 
-static inline void softhfi_reader_end(struct softhfi_reader *reader)
+/* How many of the next @length bytes can be read at reader->at: at least one. */
+static inline u32 softhfi_reader_run(struct softhfi_reader *reader, u32 length)
 {
-	skb_abort_seq_read(&reader->blocks);
+	while (!reader->run) {
+		/* rdmavt does not exist where there is high memory. */
+		reader->at = skb_frag_address(reader->next);
+		reader->run = skb_frag_size(reader->next++);
+	}
+	return min(length, reader->run);
 }
 
-/* How many bytes can be read at reader->at: at least one, short of the skb's end. */
-static inline u32 softhfi_reader_run(struct softhfi_reader *reader)
+/* Moves within a run. */
+static inline void softhfi_reader_advance(struct softhfi_reader *reader, u32 length)
 {
-	if (!reader->run)
-		reader->run = skb_seq_read(reader->offset, &reader->at, &reader->blocks);
-	return reader->run;
+	reader->at += length;
+	reader->run -= length;
 }
 
 static inline void softhfi_reader_skip(struct softhfi_reader *reader, u32 length)
 {
-	reader->offset += length;
-	reader->at += length;
-	reader->run -= min(length, reader->run);
+	while (length) {
+		u32 part = softhfi_reader_run(reader, length);
+
+		softhfi_reader_advance(reader, part);
+		length -= part;
+	}
+}
+
+/* The next @length bytes: where they are, or else gathered in @spare. */
+static inline const u8 *softhfi_reader_peek(struct softhfi_reader reader, u8 *spare, u32 length)
+{
+	u32 done, part;
+
+	if (softhfi_reader_run(&reader, length) == length)
+		return reader.at;
+	for (done = 0; done < length; done += part) {
+		part = softhfi_reader_run(&reader, length - done);
+		memcpy(spare + done, reader.at, part);
+		softhfi_reader_advance(&reader, part);
+	}
+	return spare;
 }
 
 #endif /* _SOFTHFI_READER_H */

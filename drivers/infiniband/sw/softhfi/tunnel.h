@@ -38,7 +38,9 @@ struct softhfi_burst {
 struct softhfi_arrival {
 	struct softhfi_packet packet;
 	struct sk_buff *skb;
-	struct softhfi_reader reader;	/* at the payload that is not yet placed */
+	struct softhfi_reader reader;
+	u32 unread;		/* of this packet: the payload not yet placed, and the trailer */
+	u32 beyond;		/* of the datagram, after this packet */
 	struct in6_addr source;
 	struct in6_addr destination;
 };

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Puts a packet's bytes into an skb.
+ *
+ * Payloads are copied. A packet may wait in a queue until after its request has
+ * completed or its key was invalidated, and must not show later contents then.
+ *
+ * The exception is file data that the kernel sends by RDMA Write, as nfsd does.
+ * Page cache can change under a request at any time, and only ever holds that
+ * part of that file, so it goes by reference, as it does with sendfile().
+ */
+
+#include <linux/pagemap.h>
+
+#include "qp.h"
+
+/* Of 32 KiB as a rule, so that they hold a QP's full window. */
+#define RING_PAGES	24
+/* Below this, a copy costs less than a fragment. */
+#define MIN_REFERENCE	SZ_1K
+
+/*
+ * Each CPU fills a ring of pages, with softirqs off. By the time that it comes
+ * round, the network has usually let go, and the page serves again: a new one
+ * would have to be allocated, and on many kernels cleared.
+ */
+struct page_ring {
+	u32 open;
+	struct page_frag pages[RING_PAGES];
+};
+
+static DEFINE_PER_CPU(struct page_ring, page_ring);
+
+void softhfi_fill_exit(void)
+{
+	int cpu, index;
+
+	for_each_possible_cpu(cpu) {
+		struct page_frag *pages = per_cpu(page_ring, cpu).pages;
+
+		for (index = 0; index < RING_PAGES; index++)
+			if (pages[index].page)
+				put_page(pages[index].page);
+	}
+}
+
+static struct page_frag *page_with_room(void)
+{
+	struct page_ring *ring = this_cpu_ptr(&page_ring);
+	struct page_frag *page = &ring->pages[ring->open];
+
+	if (page->offset == page->size) {
+		ring->open = (ring->open + 1) % RING_PAGES;
+		page = &ring->pages[ring->open];
+	}
+	return skb_page_frag_refill(1, page, GFP_ATOMIC | __GFP_NOWARN) ? page : NULL;
+}
+
+/* The bytes from @start to @at are in @page, but not yet in @skb. */
+struct writer {
+	struct sk_buff *skb;
+	struct page_frag *page;
+	u8 *start;
+	u8 *at;
+	u32 room;
+};
+
+static void add_fragment(struct sk_buff *skb, struct page *page, u32 offset, u32 length)
+{
+	int count = skb_shinfo(skb)->nr_frags;
+
+	if (skb_can_coalesce(skb, count, page, offset)) {
+		skb_frag_size_add(&skb_shinfo(skb)->frags[count - 1], length);
+	} else {
+		get_page(page);
+		skb_fill_page_desc_noacc(skb, count, page, offset, length);
+	}
+	skb_len_add(skb, length);
+}
+
+static void commit(struct writer *writer)
+{
+	u32 length = writer->at - writer->start;
+
+	if (!length)
+		return;
+	add_fragment(writer->skb, writer->page->page, writer->page->offset, length);
+	writer->page->offset += length;
+	writer->start = writer->at;
+}
+
+static bool find_room(struct writer *writer)
+{
+	commit(writer);
+	writer->page = page_with_room();
+	if (!writer->page)
+		return false;
+	writer->start = page_address(writer->page->page) + writer->page->offset;
+	writer->at = writer->start;
+	writer->room = writer->page->size - writer->page->offset;
+	return true;
+}
+
+static __always_inline bool copy(struct writer *writer, const void *bytes, u32 length)
+{
+	while (length) {
+		u32 part;
+
+		if (!writer->room && !find_room(writer))
+			return false;
+		part = min(length, writer->room);
+		memcpy(writer->at, bytes, part);
+		writer->at += part;
+		writer->room -= part;
+		bytes += part;
+		length -= part;
+	}
+	return true;
+}
+
+static bool has_fragments(const struct sk_buff *skb, u32 count, u32 copied_bytes)
+{
+	return skb_shinfo(skb)->nr_frags + count + DIV_ROUND_UP(copied_bytes, PAGE_SIZE) + 1 <=
+	       MAX_SKB_FRAGS;
+}
+
+/* Whether @skb has the fragments for a packet of @size, at worst all of it copied. */
+bool softhfi_fill_fits(const struct sk_buff *skb, u32 size)
+{
+	return has_fragments(skb, 0, size);
+}
+
+/* Takes what it can of @length bytes by reference, and leaves fragments for a copy of @rest. */
+static u32 refer(struct writer *writer, const void *bytes, u32 length, u32 rest)
+{
+	struct folio *folio = virt_to_folio(bytes);
+	u32 offset = offset_in_folio(folio, bytes);
+	u32 part = min_t(size_t, length, folio_size(folio) - offset);
+
+	if (part < MIN_REFERENCE || !folio_mapping(folio) || folio_test_anon(folio))
+		return 0;
+	commit(writer);
+	if (!has_fragments(writer->skb, 1, rest - part))
+		return 0;
+	add_fragment(writer->skb, &folio->page, offset, part);
+	/* Nobody may write to it, or trust a checksum of it. */
+	skb_shinfo(writer->skb)->flags |= SKBFL_SHARED_FRAG;
+	return part;
+}
+
+/* Only the kernel can use lkey 0. */
+static bool may_refer(const struct softhfi_packet *packet, const struct rvt_sge *sge)
+{
+	return packet->traits & SOFTHFI_IS_WRITE && !sge->mr->lkey;
+}
+
+/**
+ * softhfi_fill - append a packet to an skb
+ * @skb: which it fits
+ * @packet: measured
+ * @header: encoded
+ * @payload: moved past the packet's payload, even after a failure
+ *
+ * Return: false if memory ran out, which leaves part of the packet in @skb.
+ */
+bool softhfi_fill(struct sk_buff *skb, const struct softhfi_packet *packet, const u8 *header,
+		  struct rvt_sge_state *payload)
+{
+	static const u8 zeroes[SOFTHFI_MAX_TRAILER];
+	u32 trailer = packet->size - packet->header_size - packet->payload;
+	struct writer writer = { .skb = skb };
+	bool ok = copy(&writer, header, packet->header_size);
+	u32 left, part;
+
+	for (left = packet->payload; left; left -= part) {
+		const struct rvt_sge *sge = &payload->sge;
+		u32 length = rvt_get_sge_length(&payload->sge, left);
+
+		part = may_refer(packet, sge) ? refer(&writer, sge->vaddr, length, left + trailer) : 0;
+		if (!part) {
+			part = length;
+			ok = ok && copy(&writer, sge->vaddr, part);
+		}
+		rvt_update_sge(payload, part, false);
+	}
+	ok = ok && copy(&writer, zeroes, trailer);
+	commit(&writer);
+	return ok;
+}
