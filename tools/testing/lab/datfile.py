@@ -15,7 +15,7 @@ PAGE_FORMAT = b"""\
 \tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;
 \tfield: char data;\toffset:16;\tsize:4080;\tsigned:0;
 """
-CPUSTAT, BUFFER, TRACECLOCK = 2, 3, 4
+DATE, CPUSTAT, BUFFER, TRACECLOCK, OFFSET, TSC2NSEC = 1, 2, 3, 4, 7, 14
 
 # The ring buffer's kinds of entry, and the flags in a page's length.
 PADDING, TIME_EXTEND, TIME_STAMP = 29, 30, 31

@@ -16,7 +16,8 @@ PACKAGES = {
     "fuzz": "clang libc6-dev libclang-rt-dev libtraceevent-dev pkg-config",
     "lint": "flake8 git mypy shellcheck xz-utils",
     "tools": "gcc libc6-dev libglib2.0-dev libjson-c-dev libtracecmd-dev "
-             "libtraceevent-dev libtracefs-dev pkg-config time trace-cmd",
+             "libtraceevent-dev libtracefs-dev libzstd-dev pkg-config time "
+             "trace-cmd",
     "unit": "gcc libc6-dev libcmocka-dev libglib2.0-dev pkg-config",
     "vmtest": "python3-pytest tshark",
 }

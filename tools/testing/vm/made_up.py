@@ -18,6 +18,8 @@ def system_of(name):
         return "rdma_cma"
     if name.startswith(("rpc_", "xprt_", "svc_")):
         return "sunrpc"
+    if name.startswith("hrtimer_"):
+        return "timer"
     return "rpcrdma" if "rdma_" in name else name.partition("_")[0]
 
 
@@ -128,7 +130,9 @@ class Ours(Host):
         self.emit(time, "svcrdma_wc_recv", **tag)
         self.emit(time, "svcrdma_decode_rqst", **tag)
         self.emit(time, "svcrdma_call", **tag, **self.ends(conn, client))
-        self.emit(time + duration, "svcrdma_post_send", **tag)
+        self.declare("svcrdma_post_send", **tag)
+        if duration is not None:
+            self.emit(time + duration, "svcrdma_post_send", **tag)
 
     def connect(self, time, conn=1, cause="none", reason="connected"):
         good = cause == "none"
@@ -152,7 +156,7 @@ class Stock(Host):
     def since(self, kernel, **fields):
         return fields if self.kernel >= kernel else {}
 
-    def cm(self, time, event, /, port=PORT, source=700, **fields):
+    def cm(self, time, event, /, port=PORT, source=50000, **fields):
         self.emit(time, event, **fields, srcaddr=sockaddr(CLIENT, source),
                   dstaddr=sockaddr(SERVER, port))
 

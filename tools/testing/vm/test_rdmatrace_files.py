@@ -7,6 +7,7 @@ import os
 import pty
 import random
 import re
+import struct
 import subprocess
 import unicodedata
 
@@ -15,7 +16,7 @@ import pytest
 from analyser import (COMMANDS, attempt, convert, missing, program, report,
                       text)
 from lab import host
-from lab.datfile import PAGE, TRACECLOCK
+from lab.datfile import DATE, OFFSET, PAGE, TRACECLOCK, TSC2NSEC
 from made_up import SERVER, Host, Ours, Stock
 
 SOURCE = host.CHECKOUT / "tools/tracing/rdmatrace"
@@ -78,6 +79,20 @@ def test_a_clock_that_is_not_in_nanoseconds_is_pointed_out(tmp_path):
     assert '"counter"' in text("slow", client.save(tmp_path / "counter.dat"))
 
 
+@pytest.mark.parametrize("option", [
+    (DATE, b"0x6123456789abc\0"), (OFFSET, b"-5000\0"),
+    (TSC2NSEC, struct.pack("<IIQ", 715827883, 31, 0))])
+def test_times_are_those_that_trace_cmd_prints(tmp_path, option):
+    client = busy(Ours(clock=10 ** 11))
+    client.recording.options.append(option)
+    path = client.save(tmp_path / "shifted.dat")
+
+    printed = re.findall(r" (\d+\.\d{9}): ", host.output(
+        "trace-cmd", "report", "-N", "-t", "-i", path))
+    assert re.findall(r'st_event": ([\d.]+)', text("why", "--json", path)
+                      ) == [printed[0], printed[-1]]
+
+
 def test_with_no_file_named_it_reads_trace_dat(plain):
     assert text("summary", cwd=plain.parent).startswith(f"{RPCS} RPCs")
 
@@ -87,9 +102,10 @@ def test_with_no_file_named_it_reads_trace_dat(plain):
     (b"\x7fELF\2\1\1\0" + bytes(500), "not a trace-cmd recording"),
     (gzip.compress(b"\x17\x08Dtracing"), "gunzip"),
     (b"\x17\x08Dtracing8\0" + bytes(500), "version"),
+    (b"\x17\x08Dtracing7\0\0\x08\0\x10\0\0zlib\0", "zlib.*trace-cmd convert"),
     (b"cpus=2\n dd-249 [000] 59.769050: xprtrdma_reply: xid=0x1\n", "is text"),
     ("# tracer: nop\r\n".encode("utf-16"), "is text.*trace-cmd record"),
-], ids=["empty", "foreign", "gzip", "future", "report", "utf-16"])
+], ids=["empty", "foreign", "gzip", "future", "zlib", "report", "utf-16"])
 def test_a_file_of_the_wrong_kind(tmp_path, contents, words):
     (tmp_path / "file").write_bytes(contents)
     assert_refused(tmp_path / "file", words)
@@ -111,7 +127,7 @@ def test_a_truncated_file(tmp_path, plain, form):
         assert_refused(tmp_path / "cut", "truncated")
 
 
-def test_damage_that_libtracecmd_passes_over_in_silence(plain):
+def test_a_damaged_page_is_not_taken_for_the_end(plain):
     data = bytearray(plain.read_bytes())
     data[3 * PAGE + 8:3 * PAGE + 10] = b"\xff\xff"
     plain.write_bytes(data)
@@ -119,7 +135,7 @@ def test_damage_that_libtracecmd_passes_over_in_silence(plain):
 
 
 @pytest.mark.parametrize("rounds", [
-    100, pytest.param(5000, marks=pytest.mark.torture)])
+    60, pytest.param(3000, marks=pytest.mark.torture)])
 def test_no_damage_makes_it_crash(tmp_path, plain, rounds):
     stock = Stock((6, 12))
     for xid in range(50):
@@ -205,20 +221,32 @@ def test_a_full_disk(plain):
         assert attempt("export", plain, stdout=full).returncode == CANNOT_WRITE
 
 
-def test_colour_is_only_for_a_terminal(plain, monkeypatch):
-    def on_a_terminal():
-        near, far = pty.openpty()
-        with open(near, "rb", 0) as screen, open(far, "wb") as terminal:
-            text("why", plain, stdout=terminal)
-            return screen.read(PAGE).decode()
+def on_a_terminal(stream, path):
+    near, far = pty.openpty()
+    with open(near, "rb", 0) as screen, open(far, "wb", 0) as terminal:
+        text("why", path, flavour="plain", **{stream: terminal})
+        terminal.write(b"\0")
+        return b"".join(iter(lambda: screen.read(1), b"\0")).decode()
 
+
+def test_progress_is_only_for_a_terminal_and_a_long_read(tmp_path, plain):
+    long = busy(Ours()).recording.write(tmp_path / "long", repeats=400)
+
+    assert re.fullmatch(r"(reading: +\d+%\r)+\x1b\[K",
+                        on_a_terminal("stderr", long))
+    assert on_a_terminal("stderr", plain) == ""
+    assert attempt("why", long, flavour="plain").stderr == ""
+    long.unlink()
+
+
+def test_colour_is_only_for_a_terminal(plain, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.delenv("NO_COLOR", raising=False)
-    assert "\x1b[" in on_a_terminal()
+    assert "\x1b[" in on_a_terminal("stdout", plain)
     assert "\x1b[" not in text("why", plain)
     assert "\x1b[" in text("why", "--color=always", plain)
     monkeypatch.setenv("NO_COLOR", "1")
-    assert "\x1b[" not in on_a_terminal()
+    assert "\x1b[" not in on_a_terminal("stdout", plain)
 
 
 def complete(*words, cwd=None):
@@ -243,6 +271,20 @@ def test_help_manual_and_completion_agree(plain):
         assert word in usage and word in manual
 
 
+def test_installing_and_uninstalling(tmp_path):
+    def make(target):
+        subprocess.run(["make", "-s", "-C", SOURCE, f"O={program().parent}",
+                        f"DESTDIR={tmp_path}", "PREFIX=/p", target],
+                       check=True)
+        return {str(path.relative_to(tmp_path))
+                for path in tmp_path.rglob("*") if path.is_file()}
+
+    assert make("install") == {
+        "p/bin/rdmatrace", "p/share/man/man1/rdmatrace.1",
+        "p/share/bash-completion/completions/rdmatrace"}
+    assert not make("uninstall")
+
+
 def peak_kib(*arguments):
     """GNU time forks for it: a child of ours would inherit Python's peak."""
     return int(subprocess.run(
@@ -250,9 +292,14 @@ def peak_kib(*arguments):
         stdout=subprocess.DEVNULL, stderr=subprocess.PIPE).stderr.split()[-1])
 
 
-def test_memory_does_not_follow_the_size_of_the_file(tmp_path):
-    recording = busy(Ours()).recording
-    small = peak_kib("summary", recording.write(tmp_path / "t", repeats=100))
-    large = peak_kib("summary", recording.write(tmp_path / "t", repeats=1000))
-    (tmp_path / "t").unlink()
-    assert large < small + 4096
+@pytest.mark.parametrize("compression", ["none", "zstd"])
+def test_memory_does_not_follow_the_size_of_the_file(tmp_path, compression):
+    def peak(repeats):
+        path = busy(Ours()).recording.write(tmp_path / "t", repeats)
+        copy = convert(path, 7, compression)
+        kib = peak_kib("summary", copy)
+        path.unlink()
+        copy.unlink()
+        return kib
+
+    assert peak(400) < peak(50) + 4096

@@ -6,11 +6,12 @@ import json
 import pytest
 
 from analyser import cause, missing, report, text
-from made_up import CLIENT, PORT, SERVER, Ours, Stock
+from made_up import CLIENT, PORT, SERVER, Ours, Stock, sockaddr
 
 SECOND = 1_000_000
 KERNELS = [(5, 10), (6, 1), (6, 12), (7, 3)]
-ADDR_RESOLVED, ROUTE_RESOLVED, REJECTED, ESTABLISHED = 0, 2, 8, 9
+ADDR_RESOLVED, ROUTE_RESOLVED, REJECTED = 0, 2, 8
+FLUSHED = 5
 
 
 @pytest.fixture
@@ -174,6 +175,20 @@ def test_other_users_of_rdma_are_not_nfs(save):
     assert cause(*save(client)) == "none"
 
 
+@pytest.mark.parametrize("flush", [None, "svcrdma_wc_send_flush",
+                                   "svcrdma_wc_recv_flush"])
+def test_a_stock_server_that_hangs_up_after_a_flush_had_a_fault(save, flush):
+    server = Stock((6, 12))
+    server.serve_write(0, 1)
+    if flush:
+        server.emit(800, flush, cq_id=20 + ("recv" in flush), status=FLUSHED)
+    server.emit(900, "cm_disconnect", srcaddr=sockaddr(SERVER, PORT),
+                dstaddr=sockaddr(CLIENT, 700))
+
+    assert cause(*save(server)) == ("transport-error" if flush
+                                    else "peer-closed")
+
+
 def test_stock_without_rdma_cma_is_not_guessed_at(save):
     client = Stock((6, 1))
     peer = dict(addr=SERVER, port=str(PORT))
@@ -246,6 +261,53 @@ def test_replies_that_were_not_recorded_are_not_a_hang(save):
 
     assert cause(*save(client)) == "none"
     assert "xprtrdma_reply was not recorded" in text("why", *save(client))
+
+
+def test_a_malformed_reply_is_an_error_and_not_a_hang(save):
+    client = Ours()
+    client.call(0, 1)
+    client.emit(50, "xprtrdma_reply_hdr_err", xid=1, reason="torn", conn=1)
+    client.stop(9 * SECOND)
+
+    summary = report("summary", *save(client))
+    assert summary["errors"] == {"xprtrdma_reply_hdr_err": 1}
+    assert cause(*save(client)) == "none"
+    assert "xid 0x00000001: torn" in text("timeline", *save(client))
+
+
+def test_too_few_events_are_pointed_out(save):
+    client = Ours()
+    client.emit(0, "xprtrdma_post_recv", conn=1)
+
+    why = report("why", *save(client))
+    assert (why["cause"], missing(why)) == ("unknown", {"events"})
+
+
+@pytest.mark.parametrize("quiet, expected", [
+    (100, "none"), (SECOND // 2, "no-answer")])
+def test_a_trace_that_was_extracted_long_after_its_last_event(save, quiet,
+                                                              expected):
+    client = Ours()
+    client.declare("sched_switch")
+    client.declare("hrtimer_start")
+    client.call(0, 1)
+    client.reply(100, 1)
+    client.call(100 + quiet, 2)
+    client.stop(60 * SECOND)
+
+    why = report("why", *save(client))
+    assert why["cause"] == expected
+    assert ("end" in missing(why)) == (expected == "none")
+
+
+def test_a_hang_is_joined_though_no_rpc_completes(save):
+    client, server = Ours(), Ours(SERVER, clock=40 * SECOND)
+    client.call(0, 1)
+    server.serve(10, 1, None)
+    client.stop(9 * SECOND)
+
+    assert "nfsd had the call" in text("rpc", "1", *save(client, server))
+    assert "clock" not in missing(report("why", *save(client, server)))
 
 
 def test_export_has_nested_slices_on_a_track_for_each_connection(save):

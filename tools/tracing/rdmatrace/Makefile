@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-LIBRARIES := libtracecmd json-c glib-2.0
+LIBRARIES := libtracecmd libzstd json-c glib-2.0
 include ../common.mk
 TOOL_CFLAGS += -Wno-missing-field-initializers
 

@@ -17,7 +17,7 @@
 struct sample {
 	struct conn *conn;
 	uint32_t xid;
-	int64_t start, end;
+	int64_t start, end;	/* 0 if it was not answered */
 	struct sample *next;	/* with the same XID */
 };
 
@@ -48,6 +48,9 @@ static void add_estimate(struct survey *survey, const struct sample *call,
 	struct estimate estimate = { least + (most - least) / 2, most - least };
 	GArray *estimates = table_find(&survey->estimates, pair);
 
+	/* In the recordings of a hang, the call's arrival may be all that there is to go by. */
+	if (!call->end || !service->end)
+		estimate = (struct estimate) { least, PATIENCE };
 	if (!conns_may_match(call->conn, service->conn) || estimate.doubt < 0)
 		return;
 	if (!estimates) {
@@ -88,7 +91,7 @@ static void survey_rpc(const struct rpc *rpc, void *context)
 		.end = rpc->at[call ? REPLIED : ANSWERED],
 	};
 
-	if (!sample.end || rpc->conn[!rpc->role] || rpc->transmissions > 1)
+	if (rpc->conn[!rpc->role] || rpc->transmissions > 1)
 		return;
 	for (struct sample *old = table_find(&survey->by_xid, rpc->xid); old; old = old->next)
 		if (old->conn->role != rpc->role)

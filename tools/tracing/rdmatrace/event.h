@@ -35,7 +35,7 @@ struct event_type {
 	enum system system;
 	const struct handler *handler;
 	bool is_error;
-	const void *buffer;	/* the one in which it first occurred */
+	const char *buffer;	/* the one in which it first occurred */
 	struct tep_format_field *fields[FIELDS];
 };
 

@@ -48,6 +48,9 @@ void front_end_choose(struct host *host, struct tep_handle *tep)
 			host->ours |= !!tep_find_field(format, "conn");
 	}
 	host->unrecorded = unrecorded_event(host, tep);
+	/* extract saves every format. If these events were recorded, they go on to the end. */
+	host->extracted = tep_find_event_by_name(tep, "sched", "sched_switch") &&
+			  tep_find_event_by_name(tep, "timer", "hrtimer_start");
 	if (!host->ours)
 		host->stock = stock_new();
 }

@@ -50,7 +50,7 @@ static bool has_conn(const struct host *host, bool (*test)(const struct conn *co
 	for (unsigned int i = 0; i < conns->len; i++) {
 		const struct conn *conn = conns->pdata[i];
 
-		if (conn->host == host && test(conn))
+		if (conn->host == host && (!test || test(conn)))
 			return true;
 	}
 	return false;
@@ -76,6 +76,9 @@ static void check_systems(struct gaps *gaps, const struct host *host)
 	else if (host->unrecorded)
 		add(gaps, host, "events",
 		    text_of("%s was not recorded, so RPCs are incomplete.", host->unrecorded).s,
+		    "Record with", record_line(host));
+	else if (!has_conn(host, NULL))
+		add(gaps, host, "events", "none of its events shows a connection or an RPC.",
 		    "Record with", record_line(host));
 	if (host->ours || !host->seen[RPCRDMA])
 		return;
@@ -117,6 +120,18 @@ static void check_start(struct gaps *gaps, const struct host *host)
 		add(gaps, host, "mid-flight",
 		    "starts in mid-flight: how a connection was set up is not in it.",
 		    "Start before the mount", record_line(host));
+}
+
+static void check_end(struct gaps *gaps, const struct host *host)
+{
+	int64_t unseen = host_end(host) - host->last;
+
+	if (host->cut_off && unseen >= PATIENCE)
+		add(gaps, host, "end",
+		    text_of("extracted %s after its last event, which leaves %s in flight: %s",
+			    text_duration(unseen).s, text_count(host->cut_off, "call").s,
+			    "a hang, unless tracing was stopped then.").s,
+		    "To tell which", record_line(host));
 }
 
 static void check_form(struct gaps *gaps, const struct host *host)
@@ -166,6 +181,7 @@ void gaps_report(const struct model *model, json_object *json, bool to_stderr)
 		check_systems(&gaps, &model->hosts[i]);
 		check_losses(&gaps, &model->hosts[i]);
 		check_start(&gaps, &model->hosts[i]);
+		check_end(&gaps, &model->hosts[i]);
 		check_form(&gaps, &model->hosts[i]);
 	}
 	check_sides(&gaps, model);

@@ -7,19 +7,24 @@
 #include "guard.h"
 #include "output.h"
 
-const char *guard_current;
+static char *message;
 
-char *guard_message(const char *path)
+void guard_begin(const char *path)
 {
 	g_autofree char *name = text_for_terminal(path);
 
-	return g_strdup_printf("rdmatrace: %s: damaged: libtracecmd gave up while reading it\n",
-			       name);
+	message = g_strdup_printf("rdmatrace: %s: damaged: libtracecmd gave up while reading it\n",
+				  name);
+}
+
+void guard_end(void)
+{
+	g_clear_pointer(&message, g_free);
 }
 
 static void blame_file(void)
 {
-	if (guard_current && write(STDERR_FILENO, guard_current, strlen(guard_current)))
+	if (message && write(STDERR_FILENO, message, strlen(message)))
 		_exit(STATUS_BAD_FILE);
 }
 

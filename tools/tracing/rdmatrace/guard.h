@@ -8,10 +8,8 @@
 
 void guard_init(void);
 
-/* The message for a crash while @path is read. The caller frees it. */
-char *guard_message(const char *path);
-
-/* NULL while no file is being read. */
-extern const char *guard_current;
+/* Between these, a crash or an exit is blamed on @path. */
+void guard_begin(const char *path);
+void guard_end(void);
 
 #endif /* _RDMATRACE_GUARD_H */

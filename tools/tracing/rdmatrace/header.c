@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "header.h"
@@ -13,6 +12,7 @@
 #define MAX_CPUS	8192
 #define MAX_EXTENTS	65536
 #define MAX_TEXT	4096
+#define MAX_PAGE	(16 << 20)
 
 enum option {
 	OPTION_DONE,
@@ -33,9 +33,8 @@ struct reader {
 	const char *path;
 	FILE *file;
 	uint64_t size, position;
-	bool big_endian, converts_tsc;
+	bool big_endian;
 	unsigned int version, page_size, cpus;
-	uint64_t time_shift;
 };
 
 G_GNUC_NORETURN static void refuse(const struct reader *reader, const char *why)
@@ -142,18 +141,21 @@ static uint64_t uncompressed_size(struct reader *reader, uint64_t offset)
 	return bytes;
 }
 
-static void read_extent(struct reader *reader, struct extent extent, bool compressed)
+static void read_extent(struct reader *reader, struct extent extent)
 {
-	uint64_t offset = number(reader, 8);
-
+	extent.offset = number(reader, 8);
 	extent.bytes = number(reader, 8);
 	if (!extent.bytes)
 		return;
-	check_room(reader, offset, extent.bytes);
+	check_room(reader, extent.offset, extent.bytes);
 	if (extent.cpu >= MAX_CPUS || reader->header->extents->len == MAX_EXTENTS)
 		refuse(reader, "damaged: it claims too many CPUs or buffers");
-	if (compressed)
-		extent.bytes = uncompressed_size(reader, offset);
+	if (!extent.page_size || extent.page_size > MAX_PAGE)
+		refuse(reader, "damaged: it claims an impossible page size");
+	if (extent.compressed) {
+		extent.bytes = uncompressed_size(reader, extent.offset);
+		extent.offset += sizeof(uint32_t);
+	}
 	g_array_append_val(reader->header->extents, extent);
 }
 
@@ -166,7 +168,7 @@ static void read_v6_buffer(struct reader *reader, const char *name)
 	if (strcmp(kind, "flyrecord"))
 		refuse(reader, "damaged: a buffer is not where the header says");
 	for (unsigned int cpu = 0; cpu < reader->cpus; cpu++)
-		read_extent(reader, (struct extent) { name, cpu, reader->page_size, 0 }, false);
+		read_extent(reader, (struct extent) { name, cpu, reader->page_size });
 }
 
 static void note_clock(struct reader *reader, const char *clock)
@@ -181,18 +183,17 @@ static void read_v7_buffer(struct reader *reader, const char *name, uint64_t sec
 {
 	struct extent extent = { .buffer = name };
 	uint64_t resume = reader->position;
-	bool compressed;
 
 	seek(reader, section);
 	skip(reader, 2);
-	compressed = number(reader, 2) & SECTION_COMPRESSED;
+	extent.compressed = number(reader, 2) & SECTION_COMPRESSED;
 	seek(reader, resume);
 
 	note_clock(reader, string(reader));
 	extent.page_size = number(reader, 4);
 	for (uint32_t cpus = number(reader, 4); cpus; cpus--) {
 		extent.cpu = number(reader, 4);
-		read_extent(reader, extent, compressed);
+		read_extent(reader, extent);
 	}
 }
 
@@ -242,8 +243,17 @@ static void read_text_option(struct reader *reader, enum option option, uint32_t
 		text[strcspn(text, "]")] = '\0';
 		note_clock(reader, after(text, "["));
 	} else {
-		reader->time_shift += strtoull(text, NULL, 0) * (option == OPTION_DATE ? USEC : 1);
+		reader->header->time_shift +=
+			strtoull(text, NULL, 0) * (option == OPTION_DATE ? USEC : 1);
 	}
+}
+
+static void read_tsc_rate(struct reader *reader)
+{
+	reader->header->tsc_multiplier = number(reader, 4);
+	reader->header->tsc_shift = number(reader, 4);
+	if (reader->header->tsc_shift > 32)
+		refuse(reader, "damaged: it claims an impossible rate for its clock");
 }
 
 static void read_options(struct reader *reader)
@@ -264,7 +274,7 @@ static void read_options(struct reader *reader)
 		else if (option == OPTION_BUFFER_TEXT)
 			refuse_latency_trace(reader);
 		else if (option == OPTION_TSC2NSEC)
-			reader->converts_tsc = true;
+			read_tsc_rate(reader);
 		else if (option <= OPTION_UNAME || option == OPTION_OFFSET)
 			read_text_option(reader, option, size);
 		seek(reader, start + size);
@@ -305,10 +315,13 @@ static void read_v6(struct reader *reader)
 
 static void read_v7(struct reader *reader)
 {
+	const char *compression = string(reader);
 	uint64_t next;
 
-	string(reader);		/* the compression's name */
-	string(reader);		/* and its version */
+	if (strcmp(compression, "none") && strcmp(compression, "zstd"))
+		die(STATUS_BAD_FILE, "%s: compressed with \"%.16s\": %s", reader->path, compression,
+		    "run trace-cmd convert --compression zstd on it, where it was recorded");
+	string(reader);		/* its version */
 	next = number(reader, 8);
 	if (!next)
 		refuse(reader, "truncated: trace-cmd did not finish writing it");
@@ -347,8 +360,12 @@ void header_read(struct header *header, const char *path)
 	struct reader reader = { .header = header, .path = path };
 	const char *version;
 
-	*header = (struct header) { .extents = g_array_new(FALSE, FALSE, sizeof(struct extent)) };
 	open_file(&reader);
+	*header = (struct header) {
+		.path = path,
+		.file = reader.file,
+		.extents = g_array_new(FALSE, FALSE, sizeof(struct extent)),
+	};
 	identify(&reader);
 	seek(&reader, MAGIC_SIZE);
 	version = string(&reader);
@@ -364,12 +381,28 @@ void header_read(struct header *header, const char *path)
 		read_v6(&reader);
 	else
 		read_v7(&reader);
-	fclose(reader.file);
 
 	if (header->clock || !header->saved_at)
 		header->saved_at = 0;
 	else
-		header->saved_at += reader.time_shift % (INT64_MAX / 4);
-	if (reader.converts_tsc)
+		header->saved_at += header->time_shift % (INT64_MAX / 4);
+	if (header->tsc_multiplier)
 		header->clock = NULL;
+}
+
+void header_free(struct header *header)
+{
+	fclose(header->file);
+	g_array_unref(header->extents);
+}
+
+/* The halves are scaled apart, as the whole product would overflow. */
+uint64_t header_time(const struct header *header, uint64_t stamp)
+{
+	uint64_t multiplier = header->tsc_multiplier;
+
+	if (multiplier)
+		stamp = ((stamp >> 32) * multiplier << (32 - header->tsc_shift)) +
+			((stamp & UINT32_MAX) * multiplier >> header->tsc_shift);
+	return stamp + header->time_shift;
 }

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What a trace.dat says about itself, and libtracecmd's public interface does
- * not pass on: how much data there should be, the clock, and when the recording
+ * not pass on: where the events are, the clock, and when the recording
  * ended. The formats are those of trace-cmd.dat.v6(5) and trace-cmd.dat.v7(5).
  */
 #ifndef _RDMATRACE_HEADER_H
 #define _RDMATRACE_HEADER_H
+
+#include <stdio.h>
 
 #include "text.h"
 
@@ -14,11 +16,17 @@ struct extent {
 	const char *buffer;	/* an instance's name, or "" */
 	unsigned int cpu;
 	unsigned int page_size;
+	bool compressed;
+	uint64_t offset;	/* of its first page, or chunk of pages */
 	uint64_t bytes;		/* once uncompressed */
 };
 
 struct header {
+	const char *path;
+	FILE *file;
 	GArray *extents;
+	uint32_t tsc_multiplier, tsc_shift;
+	uint64_t time_shift;
 	const char *clock;	/* NULL unless it fails to count nanoseconds */
 	const char *uname;
 	int64_t saved_at;	/* on the events' clock, or 0 */
@@ -27,5 +35,9 @@ struct header {
 
 /* Ends the program, with the reason, unless @path is a whole recording. */
 void header_read(struct header *header, const char *path);
+void header_free(struct header *header);
+
+/* The time that trace-cmd report prints, for a record with this stamp. */
+uint64_t header_time(const struct header *header, uint64_t stamp);
 
 #endif /* _RDMATRACE_HEADER_H */

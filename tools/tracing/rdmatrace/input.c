@@ -5,34 +5,29 @@
  */
 
 #include <stdio.h>
-#include <sys/mman.h>
 #include <trace-cmd.h>
 #include <unistd.h>
 
 #include "front_end.h"
 #include "guard.h"
 #include "output.h"
+#include "records.h"
 
-#define EVENT_IDS	65536
-#define MAX_TIME	(INT64_MAX / 4)
-#define CHORE_INTERVAL	65536	/* records */
+#define EVENT_IDS		65536
+#define PROGRESS_INTERVAL	65536		/* records */
+#define LONG_READ		(32 << 20)	/* bytes */
 
 struct file {
 	struct host *host;
-	char *crash_message;
-	struct tracecmd_input *top;
-	GHashTable *instances;
+	struct tracecmd_input *handle;
 	struct tep_handle *tep;
 	struct event_type **types;	/* by ID */
 };
 
 struct stream {
 	struct file *file;
-	const struct extent *extent;
-	struct tracecmd_input *buffer;
-	struct tep_record *record;
-	int64_t time;			/* of that record, on the common clock */
-	uint64_t first_offset, reached;
+	struct records records;
+	int64_t time;			/* of the current record, on the common clock */
 };
 
 struct input {
@@ -40,14 +35,8 @@ struct input {
 	struct stream *streams;
 	struct stream **heap;
 	unsigned int stream_count, heap_size;
-	int64_t began;
-	bool shows_progress;
+	uint64_t bytes;
 };
-
-G_GNUC_NORETURN static void refuse(const struct file *file, const char *why)
-{
-	die(STATUS_BAD_FILE, "%s: %s", file->host->path, why);
-}
 
 static void bind_types(struct file *file)
 {
@@ -64,79 +53,32 @@ static void bind_types(struct file *file)
 static void open_file(struct file *file, struct host *host)
 {
 	file->host = host;
-	file->crash_message = guard_message(host->path);
-	guard_current = file->crash_message;
-
-	file->top = tracecmd_open_head(host->path, TRACECMD_FL_LOAD_NO_PLUGINS);
-	if (!file->top)
-		refuse(file, "damaged, or compressed in a way that this libtracecmd does not know");
-	if (tracecmd_init_data(file->top) < 0 && host->header.extents->len)
-		refuse(file, "damaged: libtracecmd cannot find its events");
-	file->tep = tracecmd_get_tep(file->top);
-	file->instances = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)tracecmd_close);
+	guard_begin(host->path);
+	file->handle = tracecmd_open_head(host->path, TRACECMD_FL_LOAD_NO_PLUGINS);
+	if (!file->handle)
+		die(STATUS_BAD_FILE, "%s: damaged: libtracecmd cannot read its header", host->path);
+	file->tep = tracecmd_get_tep(file->handle);
 	bind_types(file);
+	guard_end();
 }
 
 static void close_file(struct file *file)
 {
-	guard_current = file->crash_message;
-	g_hash_table_destroy(file->instances);
-	tracecmd_close(file->top);
-	guard_current = NULL;
+	guard_begin(file->host->path);
+	tracecmd_close(file->handle);
+	guard_end();
 	for (int id = 0; id < EVENT_IDS; id++)
 		g_free(file->types[id]);
 	g_free(file->types);
-	g_free(file->crash_message);
-}
-
-static struct tracecmd_input *open_buffer(struct file *file, const char *name)
-{
-	struct tracecmd_input *buffer = *name ? g_hash_table_lookup(file->instances, name) :
-						file->top;
-
-	for (int i = 0; !buffer && i < tracecmd_buffer_instances(file->top); i++) {
-		if (g_strcmp0(tracecmd_buffer_instance_name(file->top, i), name))
-			continue;
-		buffer = tracecmd_buffer_instance_handle(file->top, i);
-		if (buffer)
-			g_hash_table_insert(file->instances, (void *)name, buffer);
-	}
-	if (!buffer)
-		refuse(file, text_of("damaged: the instance \"%s\" cannot be read", name).s);
-	return buffer;
-}
-
-static int64_t time_of(const struct tep_record *record)
-{
-	return CLAMP(record->ts, 1, MAX_TIME);
-}
-
-/* libtracecmd ends a stream in silence at the first page that it cannot read. */
-static void check_whole(const struct stream *stream)
-{
-	const struct extent *extent = stream->extent;
-
-	if (stream->reached + 2ULL * extent->page_size < extent->bytes)
-		refuse(stream->file,
-		       text_of("damaged: the events of CPU %u break off after %s of %s",
-			       extent->cpu, text_bytes(stream->reached).s,
-			       text_bytes(extent->bytes).s).s);
 }
 
 static bool advance(struct stream *stream)
 {
-	bool first = !stream->record;
-
-	tracecmd_free_record(stream->record);
-	stream->record = tracecmd_read_data(stream->buffer, stream->extent->cpu);
-	if (!stream->record) {
-		check_whole(stream);
+	if (!records_next(&stream->records)) {
+		records_close(&stream->records);
 		return false;
 	}
-	if (first)
-		stream->first_offset = stream->record->offset;
-	stream->reached = stream->record->offset - stream->first_offset;
-	stream->time = common_time(stream->file->host, time_of(stream->record));
+	stream->time = common_time(stream->file->host, stream->records.time);
 	return true;
 }
 
@@ -156,20 +98,21 @@ static void sift_down(struct input *input, unsigned int index)
 
 static void open_streams(struct input *input, struct file *file)
 {
-	const GArray *extents = file->host->header.extents;
+	const struct header *header = &file->host->header;
 
-	for (unsigned int i = 0; i < extents->len; i++) {
+	for (unsigned int i = 0; i < header->extents->len; i++) {
+		const struct extent *extent = &g_array_index(header->extents, struct extent, i);
 		struct stream *stream = &input->streams[input->stream_count++];
 
 		stream->file = file;
-		stream->extent = &g_array_index(extents, struct extent, i);
-		stream->buffer = open_buffer(file, stream->extent->buffer);
+		records_open(&stream->records, header, extent, file->tep);
+		input->bytes += extent->bytes;
 		if (advance(stream))
 			input->heap[input->heap_size++] = stream;
 	}
 }
 
-static void note_loss(struct host *host, long long count)
+static void note_loss(struct host *host, int count)
 {
 	if (count > 0)
 		host->lost += count;
@@ -180,24 +123,25 @@ static void note_loss(struct host *host, long long count)
 
 static void deliver(const struct stream *stream)
 {
-	const struct tep_record *record = stream->record;
+	const struct records *record = &stream->records;
+	const char *buffer = record->extent->buffer;
 	struct host *host = stream->file->host;
-	struct event event = { host, NULL, time_of(record), record->data, MAX(record->size, 0) };
+	struct event event = { host, NULL, record->time, record->data, record->size };
 	struct event_type *type;
 
 	host->first = host->first ?: event.time;
 	host->last = MAX(host->last, event.time);
 	host->events++;
-	if (record->missed_events)
-		note_loss(host, record->missed_events);
+	if (record->missed)
+		note_loss(host, record->missed);
 	if (event.size < sizeof(uint16_t))
 		return;
 
 	type = stream->file->types[tep_read_number(stream->file->tep, event.data, 2)];
 	if (!type)
 		return;
-	type->buffer = type->buffer ?: stream->buffer;
-	if (type->buffer != stream->buffer) {
+	type->buffer = type->buffer ?: buffer;
+	if (type->buffer != buffer) {
 		host->repeated = type->name;
 		return;
 	}
@@ -205,72 +149,39 @@ static void deliver(const struct stream *stream)
 	front_end_take(&event);
 }
 
-/*
- * libtracecmd maps an uncompressed file in pieces of up to half its size. What
- * has been read need not stay in memory, and would be paged in again if needed.
- */
-static void release_mapped_pages(const struct input *input)
+static void show_progress(const struct input *input)
 {
-	g_autofree char *maps = NULL;
+	double done = 0;
 
-	if (!g_file_get_contents("/proc/self/maps", &maps, NULL, NULL))
-		return;
-	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
-		void *start, *end;
-		uintmax_t inode;
-
-		if (sscanf(line, "%p-%p r--p %*x %*x:%*x %ju", &start, &end, &inode) != 3)
-			continue;
-		for (unsigned int i = 0; i < input->heap_size; i++) {
-			void *data = input->heap[i]->record->data;
-
-			if (inode && data >= start && data < end) {
-				madvise(start, end - start, MADV_DONTNEED);
-				break;
-			}
-		}
-	}
-}
-
-static void show_progress(struct input *input)
-{
-	double done = 0, all = 0;
-
-	if (g_get_monotonic_time() - input->began < G_USEC_PER_SEC / 2 || !isatty(STDERR_FILENO))
-		return;
-	for (unsigned int i = 0; i < input->stream_count; i++) {
-		done += input->streams[i].reached;
-		all += input->streams[i].extent->bytes;
-	}
-	fprintf(stderr, "reading: %3.0f%%\r", 100 * done / all);
-	input->shows_progress = true;
+	for (unsigned int i = 0; i < input->stream_count; i++)
+		done += input->streams[i].records.consumed;
+	fprintf(stderr, "reading: %3.0f%%\r", 100 * done / input->bytes);
 }
 
 static void read_streams(struct input *input)
 {
+	bool shows_progress = input->bytes >= LONG_READ && isatty(STDERR_FILENO);
+
 	for (unsigned int i = input->heap_size; i--;)
 		sift_down(input, i);
 
 	for (uint64_t count = 1; input->heap_size; count++) {
 		struct stream *stream = input->heap[0];
 
-		guard_current = stream->file->crash_message;
 		deliver(stream);
 		if (!advance(stream))
 			input->heap[0] = input->heap[--input->heap_size];
 		sift_down(input, 0);
-		if (count % CHORE_INTERVAL == 0) {
-			release_mapped_pages(input);
+		if (shows_progress && count % PROGRESS_INTERVAL == 0)
 			show_progress(input);
-		}
 	}
-	if (input->shows_progress)
+	if (shows_progress)
 		fputs("\033[K", stderr);
 }
 
 void input_read(struct host *hosts, unsigned int count)
 {
-	struct input input = { g_new0(struct file, count), .began = g_get_monotonic_time() };
+	struct input input = { .files = g_new0(struct file, count) };
 	unsigned int extents = 0;
 
 	tep_set_loglevel(TEP_LOG_NONE);

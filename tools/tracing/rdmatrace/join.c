@@ -62,6 +62,17 @@ struct rpc *join_find_unstarted(struct host *host, uint32_t xid)
 	return found;
 }
 
+/* The call with this XID that awaits its reply on @conn. */
+struct rpc *join_find_call(const struct conn *conn, uint32_t xid)
+{
+	struct rpc *rpc;
+
+	LIST_FOREACH(rpc, bucket_of(conn->host, CLIENT, xid), by_xid)
+		if (rpc->xid == xid && rpc->in_flight && rpc->conn[CLIENT] == conn)
+			return rpc;
+	return NULL;
+}
+
 static bool times_match(const struct rpc *call, const struct rpc *service, int64_t slack)
 {
 	int64_t arrival = common_time(service->host, service->at[RECEIVED]) -

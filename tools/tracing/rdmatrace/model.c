@@ -97,7 +97,7 @@ void model_free(struct model *model)
 		table_clear(&host->rpcs[SERVER], NULL);
 		table_clear(&host->conns, NULL);
 		stock_free(host->stock);
-		g_array_unref(host->header.extents);
+		header_free(&host->header);
 	}
 	g_ptr_array_unref(model->conns);
 	g_array_unref(model->incidents);
@@ -130,15 +130,6 @@ void model_note(struct host *host, int64_t time, struct incident incident)
 int64_t host_end(const struct host *host)
 {
 	return MAX(host->last, host->header.saved_at);
-}
-
-/*
- * Until when a reply would have been seen. Stopping a trace under load leaves
- * calls in flight, and extracting it a minute later must not make them a hang.
- */
-int64_t host_sure_end(const struct host *host)
-{
-	return host->extracted ? host->last : host_end(host);
 }
 
 /* A full page has no room for the count of what was lost before it. */

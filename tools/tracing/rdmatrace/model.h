@@ -86,6 +86,7 @@ struct host {
 	uint64_t lost, uncounted_losses;
 	uint64_t calls[ROLES];
 	uint64_t orphans;		/* replies to calls that were not seen */
+	uint64_t cut_off;		/* calls whose reply may have come after tracing stopped */
 	uint64_t evicted;
 
 	struct table rpcs[ROLES];
@@ -113,7 +114,7 @@ struct conn {
 	const char *reason;
 
 	uint32_t in_flight, interrupted;
-	int64_t quiet_since;
+	int64_t last_reply, quiet_since;
 	int64_t silence;		/* that calls met, since the last reply */
 	uint32_t overdue;		/* calls, when the recording ends */
 	int64_t longest_overdue;
@@ -212,7 +213,6 @@ void model_finish(struct model *model);
 void model_free(struct model *model);
 void model_note(struct host *host, int64_t time, struct incident incident);
 int64_t host_end(const struct host *host);
-int64_t host_sure_end(const struct host *host);
 uint64_t host_lost(const struct host *host);
 
 static inline int64_t common_time(const struct host *host, int64_t time)
@@ -269,6 +269,7 @@ struct join *join_new(void);
 void join_watch(struct rpc *rpc);
 void join_forget(struct rpc *rpc);
 struct rpc *join_find_unstarted(struct host *host, uint32_t xid);
+struct rpc *join_find_call(const struct conn *conn, uint32_t xid);
 void join_finish(struct rpc *rpc);
 void join_flush(struct model *model);
 

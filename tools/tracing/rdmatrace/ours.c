@@ -200,6 +200,18 @@ static void on_reply(const struct event *event, int unused)
 	finish_if_over(rpc, event->time);
 }
 
+/* It fails its call, which therefore waits no longer. */
+static void on_bad_reply(const struct event *event, int unused)
+{
+	struct conn *conn = find_conn(event);
+	struct rpc *rpc = conn ? join_find_call(conn, event_u32(event, F_XID)) : NULL;
+
+	if (!rpc)
+		return;
+	rpc_replied(rpc, event->time);
+	finish_if_over(rpc, event->time);
+}
+
 static void on_mr_unmap(const struct event *event, int unused)
 {
 	struct rpc *rpc = find_call(event);
@@ -316,6 +328,9 @@ const struct handler our_handlers[] = {
 	{ "xprtrdma_marshal",		on_marshal },
 	{ "xprtrdma_call",		on_call },
 	{ "xprtrdma_reply",		on_reply },
+	{ "xprtrdma_reply_short_err",	on_bad_reply },
+	{ "xprtrdma_reply_vers_err",	on_bad_reply },
+	{ "xprtrdma_reply_hdr_err",	on_bad_reply },
 	{ "xprtrdma_mr_unmap",		on_mr_unmap },
 
 	{ "svcrdma_wc_recv",		on_receive },

@@ -6,6 +6,9 @@
 
 #include "model.h"
 
+/* On a busy connection, a call follows a reply within this time. */
+#define BUSY_GAP	(100 * MSEC)
+
 struct rpc *rpc_find(struct host *host, enum role role, uint64_t key)
 {
 	return table_find(&host->rpcs[role], key);
@@ -113,6 +116,7 @@ void rpc_replied(struct rpc *rpc, int64_t time)
 
 	land(rpc);
 	rpc->at[rpc->role == CLIENT ? REPLIED : ANSWERED] = time;
+	conn->last_reply = time;
 	conn->quiet_since = time;
 	conn->silence = 0;
 }
@@ -132,9 +136,14 @@ void rpc_discard(struct rpc *rpc)
 	g_free(rpc);
 }
 
+static int64_t in_flight_since(const struct rpc *rpc)
+{
+	return rpc->at[rpc->role == CLIENT ? SENT : RECEIVED];
+}
+
 static void note_lack_of_reply(struct rpc *rpc, struct conn *conn, int64_t time)
 {
-	int64_t since = rpc->at[rpc->role == CLIENT ? SENT : RECEIVED];
+	int64_t since = in_flight_since(rpc);
 
 	if (conn->ended)
 		time = MIN(time, MAX(conn->ended - conn->host->clock.offset, since));
@@ -182,10 +191,27 @@ void rpc_finish(struct rpc *rpc, int64_t time)
 	join_finish(rpc);
 }
 
+/*
+ * Stopping a trace leaves a busy connection with calls in flight, and to extract
+ * it a minute later must not make them a hang. A quiet one is not caught so.
+ */
+static bool may_be_cut_off(const struct rpc *rpc)
+{
+	const struct conn *conn = rpc->conn[rpc->role];
+
+	return rpc->host->extracted && conn && conn->last_reply &&
+	       in_flight_since(rpc) < conn->last_reply + BUSY_GAP;
+}
+
 void rpcs_finish(struct host *host, enum role role)
 {
-	while (!TAILQ_EMPTY(&host->by_age[role]))
-		rpc_finish(TAILQ_FIRST(&host->by_age[role]), host_sure_end(host));
+	for (struct rpc *rpc; (rpc = TAILQ_FIRST(&host->by_age[role]));) {
+		bool cut_off = may_be_cut_off(rpc);
+
+		host->cut_off += cut_off && rpc->in_flight && !rpc->conn[role]->ended &&
+				 host->last_loss < in_flight_since(rpc);
+		rpc_finish(rpc, cut_off ? host->last : host_end(host));
+	}
 }
 
 struct text rpc_name(const struct rpc *rpc)

@@ -117,7 +117,7 @@ static struct conn *new_conn(const struct event *event, enum role role, struct a
 /* cm.id is 0 until there is a device. Addresses and ports always tell. */
 static uint64_t cm_key(struct address local, struct address peer)
 {
-	return key_of(g_direct_hash(peer.host), local.port << 16 | peer.port);
+	return key_of(g_direct_hash(peer.host), (uint32_t)local.port << 16 | peer.port);
 }
 
 static struct conn *claim_attempt(const struct event *event, struct address peer)

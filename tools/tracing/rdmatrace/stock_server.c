@@ -241,9 +241,12 @@ const struct handler stock_server_handlers[] = {
 	{ "svc_stats_latency",		on_served },
 	{ "svcrdma_post_send",		on_post_send },
 	{ "svcrdma_wc_write",		on_completion },
+	{ "svcrdma_wc_write_flush",	on_completion },
 	{ "svcrdma_wc_write_err",	on_completion },
+	{ "svcrdma_wc_reply_flush",	on_completion },
 	{ "svcrdma_wc_reply_err",	on_completion },
 	{ "svcrdma_wc_send",		on_completion },
+	{ "svcrdma_wc_send_flush",	on_completion },
 	{ "svcrdma_wc_send_err",	on_completion },
 	{}
 };

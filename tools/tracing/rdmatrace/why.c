@@ -95,8 +95,6 @@ static void put_attempt(const struct verdict *verdict)
 	say("  %s%s after %s: %s",
 	    conn->role == SERVER ? "request received, " : progress[conn->stage] ?: "", verb,
 	    text_duration(MAX(verdict->time - since, 0)).s, verdict->reason.s);
-	if (conn->other && conn->other->ended)
-		say("  the server says: %s", conn->other->reason);
 }
 
 static void put_established(const struct verdict *verdict)
@@ -110,6 +108,14 @@ static void put_established(const struct verdict *verdict)
 	say("  at %s, with %s in flight, the %s says: %s", text_time(verdict->time).s,
 	    text_count(verdict->conn->interrupted, "call").s, role_names[witness->role],
 	    verdict->reason.s);
+}
+
+/* When a QP fails, often only one end is told why. */
+static const char *other_reason(const struct verdict *verdict)
+{
+	const struct conn *other = verdict->witness->other;
+
+	return verdict->cause && other ? other->reason : NULL;
 }
 
 static void put_finding(const struct finding *finding)
@@ -128,6 +134,9 @@ static void put_finding(const struct finding *finding)
 		put_established(verdict);
 	else
 		put_attempt(verdict);
+	if (other_reason(verdict))
+		say("  the %s says: %s", role_names[!verdict->witness->role],
+		    other_reason(verdict));
 	if (verdict->cause)
 		say("  %s", advice(verdict).s);
 }
@@ -141,6 +150,7 @@ static void describe_finding(json_object *object, const struct finding *finding)
 	set_string(object, "outcome", outcome_names[verdict->outcome]);
 	set_string(object, "cause", cause_names[verdict->cause]);
 	set_string(object, "reason", verdict->reason.s);
+	set_string(object, "other_reason", other_reason(verdict));
 	set_string(object, "advice", verdict->cause ? next.s : NULL);
 	set_string(object, "stage", stage_names[verdict->conn->stage]);
 	set_string(object, "seen_by", role_names[verdict->witness->role]);
