@@ -174,6 +174,7 @@ struct rpcrdma_conn_ops {
  * @limits: the sizes of the queues
  * @offer: our private data
  * @terms: what was negotiated
+ * @peer_read_depth: RDMA Reads that a client can serve at once
  * @credits: the current grant; kept by the side
  * @in_flight: calls that hold a credit; kept by the side
  * @credit_errors: times that the peer broke the rules on credits
@@ -206,6 +207,7 @@ struct rpcrdma_conn {
 	struct rpcrdma_limits limits;
 	struct rpcrdma_offer offer;
 	struct rpcrdma_terms terms;
+	u8 peer_read_depth;
 	u32 credits;
 	u32 in_flight;
 	unsigned long credit_errors;
@@ -275,8 +277,7 @@ bool rpcrdma_cm_connect(struct rpcrdma_conn *conn, struct net *net,
 			struct sockaddr *peer, unsigned long timeout);
 void rpcrdma_cm_adopt(struct rpcrdma_conn *conn, struct rdma_cm_id *cm_id,
 		      const struct rdma_conn_param *request);
-bool rpcrdma_cm_accept(struct rpcrdma_conn *conn,
-		       const struct rdma_conn_param *request);
+bool rpcrdma_cm_accept(struct rpcrdma_conn *conn);
 
 /* Buffers, Receives and Sends: buffer.c */
 struct rpcrdma_buffer *rpcrdma_buffer_get(struct rpcrdma_buffers *buffers,

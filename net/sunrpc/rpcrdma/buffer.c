@@ -55,12 +55,13 @@ void rpcrdma_buffers_init(struct rpcrdma_buffers *buffers,
 static struct rpcrdma_buffer *buffer_create(struct rpcrdma_buffers *home, gfp_t gfp)
 {
 	struct ib_device *device = home->conn->pd->device;
-	struct rpcrdma_buffer *buffer = kzalloc(home->object_size, gfp);
+	int node = ibdev_to_node(device);
+	struct rpcrdma_buffer *buffer = kzalloc_node(home->object_size, gfp, node);
 
 	if (!buffer)
 		return NULL;
 	buffer->home = home;
-	buffer->data = kmalloc(home->size, gfp);
+	buffer->data = kmalloc_node(home->size, gfp, node);
 	if (!buffer->data)
 		goto out_free;
 	buffer->dma = ib_dma_map_single(device, buffer->data, home->size,
@@ -125,6 +126,9 @@ static void recv_done(struct ib_cq *cq, struct ib_wc *wc)
 	struct rpcrdma_conn *conn = cq->cq_context;
 
 	if (likely(wc->status == IB_WC_SUCCESS)) {
+		/* Data has overtaken the last message of the handshake, which may be lost. */
+		if (unlikely(READ_ONCE(conn->state) == RPCRDMA_HANDSHAKE))
+			rdma_notify(conn->cm_id, IB_EVENT_COMM_EST);
 		recv->length = wc->byte_len;
 		ib_dma_sync_single_for_cpu(cq->device, recv->buffer.dma,
 					   conn->recvs.size, DMA_FROM_DEVICE);

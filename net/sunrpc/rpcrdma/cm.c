@@ -243,6 +243,7 @@ void rpcrdma_cm_adopt(struct rpcrdma_conn *conn, struct rdma_cm_id *cm_id,
 	rpcrdma_address_format(&conn->ident.peer,
 			       (struct sockaddr *)&cm_id->route.addr.dst_addr);
 	note_peer_offer(conn, request);
+	conn->peer_read_depth = request->initiator_depth;
 	rpcrdma_conn_advance(conn, RPCRDMA_SETUP);
 }
 EXPORT_SYMBOL_NS_GPL(rpcrdma_cm_adopt, RPCRDMA);
@@ -250,13 +251,11 @@ EXPORT_SYMBOL_NS_GPL(rpcrdma_cm_adopt, RPCRDMA);
 /**
  * rpcrdma_cm_accept - answer a connection request
  * @conn: entered and started, with its Receives posted
- * @request: what the peer sent
  *
- * Context: The listener's event handler.
+ * Context: Not an event handler: some iWARP adapters wait here for the peer.
  * Return: false if the connection has been failed instead.
  */
-bool rpcrdma_cm_accept(struct rpcrdma_conn *conn,
-		       const struct rdma_conn_param *request)
+bool rpcrdma_cm_accept(struct rpcrdma_conn *conn)
 {
 	const struct rpcrdma_offer agreed = {
 		.send_size = conn->terms.inline_send,
@@ -269,14 +268,16 @@ bool rpcrdma_cm_accept(struct rpcrdma_conn *conn,
 		.private_data = private_data,
 		.private_data_len = sizeof(private_data),
 		/* With a depth of 0, a Read would wait for ever rather than fail. */
-		.initiator_depth = min_t(u8, request->initiator_depth ?: 1, our_depth),
+		.initiator_depth = min_t(u8, conn->peer_read_depth ?: 1, our_depth),
 		.rnr_retry_count = MAX_RETRIES,
 	};
 	int err;
 
 	rpcrdma_offer_encode(&agreed, private_data);
 	rpcrdma_conn_advance(conn, RPCRDMA_HANDSHAKE);
+	rdma_lock_handler(conn->cm_id);
 	err = rdma_accept(conn->cm_id, &param);
+	rdma_unlock_handler(conn->cm_id);
 	if (err)
 		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_TRANSPORT,
 				  "cannot answer the connection request (error %d)", err);

@@ -196,10 +196,6 @@ static void qp_event(struct ib_event *event, void *context)
 	struct rpcrdma_conn *conn = context;
 
 	switch (event->event) {
-	case IB_EVENT_COMM_EST:
-		/* Data has overtaken the last message of the handshake. */
-		rdma_notify(conn->cm_id, event->event);
-		break;
 	case IB_EVENT_QP_FATAL:
 	case IB_EVENT_QP_REQ_ERR:
 	case IB_EVENT_QP_ACCESS_ERR:
@@ -245,6 +241,7 @@ static int create_queues(struct rpcrdma_conn *conn, struct ib_device *device)
 {
 	struct ib_pd *pd = ib_alloc_pd(device, 0);
 	struct ib_cq *cq;
+	int err;
 
 	if (IS_ERR(pd))
 		return PTR_ERR(pd);
@@ -256,7 +253,10 @@ static int create_queues(struct rpcrdma_conn *conn, struct ib_device *device)
 	conn->cq = cq;
 	conn->ident.cq_id = cq->res.id;
 
-	return create_qp(conn);
+	/* mlx5 cannot give its most entries and its most SGEs to one queue. */
+	while ((err = create_qp(conn)) && conn->limits.send_sges > 1)
+		conn->limits.send_sges /= 2;
+	return err;
 }
 
 /**

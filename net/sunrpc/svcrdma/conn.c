@@ -14,7 +14,8 @@
 
 /*
  * For the reply to a callback, and for clients that take a credit back when a
- * caller gives up. Beyond these, the fabric makes the client wait.
+ * caller gives up. Beyond these, InfiniBand and RoCE make the client wait, and
+ * iWARP ends the connection.
  */
 #define SPARE_RECVS	8
 
@@ -126,11 +127,11 @@ static bool post_receives(struct svcrdma_conn *conn)
 	return !rpcrdma_conn_failed(core);
 }
 
-static bool set_up(struct svcrdma_conn *conn, bool crowded)
+static bool set_up(struct svcrdma_conn *conn)
 {
 	struct rpcrdma_conn *core = &conn->core;
 
-	if (crowded) {
+	if (conn->crowded) {
 		rpcrdma_conn_fail(core, RPCRDMA_CAUSE_NO_RESOURCES,
 				  "too many connections wait for an nfsd thread");
 		return false;
@@ -141,35 +142,45 @@ static bool set_up(struct svcrdma_conn *conn, bool crowded)
 	return post_receives(conn);
 }
 
+/* In the listener's handler, this would hold up every other client's request. */
+static void answer_request(struct work_struct *work)
+{
+	struct svcrdma_conn *conn = container_of(work, struct svcrdma_conn, answer_work);
+	struct rpcrdma_conn *core = &conn->core;
+
+	if (!rpcrdma_conn_enter(core))
+		return;
+	if (set_up(conn) && rpcrdma_cm_accept(core)) {
+		trace_svcrdma_accept(&core->ident, &core->terms, core->limits.credits);
+	} else {
+		rdma_reject(core->cm_id, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
+		trace_svcrdma_reject(&core->ident, &core->terms, &core->failure);
+	}
+	rpcrdma_conn_leave(core);
+}
+
 /*
- * Accepts or rejects a request, in the listener's event handler. Either way
- * the connection owns @cm_id, and goes to nfsd, which frees it in the end.
+ * Whether the request is then accepted or rejected, the connection owns @cm_id
+ * and goes to nfsd, which frees it in the end.
  */
 struct svcrdma_conn *svcrdma_conn_create(struct svc_xprt *listener, struct rdma_cm_id *cm_id,
 					 const struct rdma_conn_param *request, bool crowded)
 {
-	struct svcrdma_conn *conn = kzalloc(sizeof(*conn), GFP_KERNEL);
-	struct rpcrdma_conn *core;
+	struct svcrdma_conn *conn;
 
+	conn = kzalloc_node(sizeof(*conn), GFP_KERNEL, ibdev_to_node(cm_id->device));
 	if (!conn)
 		return NULL;
-	core = &conn->core;
+	conn->crowded = crowded;
 	spin_lock_init(&conn->lock);
 	INIT_LIST_HEAD(&conn->ready);
 	INIT_LIST_HEAD(&conn->starved);
 	init_xprt(&conn->xprt, listener, &cm_id->route.addr);
-	init_core(core, cm_id->device);
-	rpcrdma_cm_adopt(core, cm_id, request);
+	init_core(&conn->core, cm_id->device);
+	rpcrdma_cm_adopt(&conn->core, cm_id, request);
 
-	if (!rpcrdma_conn_enter(core))
-		return conn;
-	if (set_up(conn, crowded) && rpcrdma_cm_accept(core, request)) {
-		trace_svcrdma_accept(&core->ident, &core->terms, core->limits.credits);
-	} else {
-		rdma_reject(cm_id, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
-		trace_svcrdma_reject(&core->ident, &core->terms, &core->failure);
-	}
-	rpcrdma_conn_leave(core);
+	INIT_WORK(&conn->answer_work, answer_request);
+	queue_work(system_unbound_wq, &conn->answer_work);
 	return conn;
 }
 
@@ -177,5 +188,6 @@ struct svcrdma_conn *svcrdma_conn_create(struct svc_xprt *listener, struct rdma_
 void svcrdma_conn_detach(struct svcrdma_conn *conn)
 {
 	rpcrdma_conn_fail(&conn->core, RPCRDMA_CAUSE_CLOSED, "closed by the RPC server");
+	cancel_work_sync(&conn->answer_work);
 	rpcrdma_conn_wait_stopped(&conn->core);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Listening. A request is answered in the connection manager's thread; an nfsd
- * thread then only has to put the connection on sunrpc's list.
+ * Listening. A request is answered by a worker; an nfsd thread only has to put
+ * the connection on sunrpc's list.
  */
 
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt

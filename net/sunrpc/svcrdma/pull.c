@@ -117,7 +117,7 @@ static int add_read(const struct svcrdma_extent *extent, void *context)
 	if (!extent->remote || skip >= extent->length)
 		return 0;
 	if (!skip)
-		percpu_counter_inc(&svcrdma_counters[SVCRDMA_READS]);
+		svcrdma_count(SVCRDMA_READS);
 	svcrdma_extent_skip(&rest, skip);
 	return svcrdma_transfer_add(&pull->reads, &call_conn(pull->call)->core, &pull->buf, rest);
 }

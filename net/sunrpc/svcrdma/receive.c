@@ -74,7 +74,7 @@ void svcrdma_received(struct rpcrdma_recv *recv, const struct ib_wc *wc)
 		return;
 	}
 	trace_svcrdma_wc_recv(ident, recv->cid, recv->length, xid);
-	percpu_counter_inc(&svcrdma_counters[SVCRDMA_RECVS]);
+	svcrdma_count(SVCRDMA_RECVS);
 
 	spin_lock(&conn->lock);
 	conn->core.in_flight++;

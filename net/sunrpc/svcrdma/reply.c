@@ -129,7 +129,7 @@ static int add_extent(const struct svcrdma_extent *extent, void *context)
 	if (extent->start < result->head->iov_len ||
 	    extent->start + extent->length > result->head->iov_len + result->page_len)
 		builder->writes_head_page = true;
-	percpu_counter_inc(&svcrdma_counters[SVCRDMA_WRITES]);
+	svcrdma_count(SVCRDMA_WRITES);
 	return svcrdma_transfer_add(&builder->send->writes, &builder->conn->core, result, *extent);
 }
 

@@ -90,7 +90,7 @@ void svcrdma_submit(struct svcrdma_conn *conn, struct rpcrdma_op *op, struct ib_
 {
 	rpcrdma_op_submit(&conn->core, op, chain);
 	if (unlikely(rpcrdma_sq_backlogged(&conn->core)))
-		percpu_counter_inc(&svcrdma_counters[SVCRDMA_SQ_STARVED]);
+		svcrdma_count(SVCRDMA_SQ_STARVED);
 }
 
 /* @invalidate is a key of the client's for the Send to invalidate, or NULL. */

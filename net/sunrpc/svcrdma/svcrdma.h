@@ -27,6 +27,8 @@
  * @core: its @in_flight counts the calls that we hold, under @lock; its @credits
  *	is the highest grant so far
  * @accept_link: on the listener's list, until nfsd takes it
+ * @answer_work: accepts or rejects the request
+ * @crowded: it is to be rejected, as too many others wait for nfsd
  * @lock: guards the rest
  * @ready: calls for an nfsd thread to look at
  * @starved: calls whose pull waits for an MR
@@ -37,6 +39,8 @@ struct svcrdma_conn {
 	struct svc_xprt xprt;
 	struct rpcrdma_conn core;
 	struct list_head accept_link;
+	struct work_struct answer_work;
+	bool crowded;
 
 	spinlock_t lock;	/* see above */
 	struct list_head ready;
@@ -131,6 +135,12 @@ extern unsigned int svcrdma_max_requests;
 extern unsigned int svcrdma_max_req_size;
 int svcrdma_settings_init(void);
 void svcrdma_settings_exit(void);
+
+/* Never under the counter's lock, which all connections would share. */
+static inline void svcrdma_count(enum svcrdma_counter counter)
+{
+	percpu_counter_add_local(&svcrdma_counters[counter], 1);
+}
 
 /* transport.c */
 extern struct svc_xprt_class svcrdma_class;

@@ -15,6 +15,9 @@
 /* Calls that can be in flight when no memory can be had. */
 #define RESERVED_CALLS	2
 
+/* Making an MR is a slow firmware command, so they are kept from burst to burst. */
+#define MR_TRIM_TICKS	(12 * HZ / RPCRDMA_TICK)
+
 void xprtrdma_post_recv(struct xprtrdma_conn *conn, struct rpcrdma_recv *recv)
 {
 	recv->cid = rpcrdma_conn_next_cid(&conn->core);
@@ -32,7 +35,8 @@ static void conn_tick(struct rpcrdma_conn *core)
 	struct xprtrdma_conn *conn = to_conn(core);
 
 	xprtrdma_watchdog_tick(conn);
-	rpcrdma_pool_trim(&conn->mrs);
+	if (++conn->ticks % MR_TRIM_TICKS == 0)
+		rpcrdma_pool_trim(&conn->mrs);
 }
 
 static void conn_stopped(struct rpcrdma_conn *core)

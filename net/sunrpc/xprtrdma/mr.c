@@ -46,8 +46,9 @@ static const struct rpcrdma_item_ops mr_ops = {
 
 static struct xprtrdma_mr *mr_create(struct xprtrdma_conn *conn, const struct rpcrdma_tag *tag)
 {
-	struct xprtrdma_mr *mr = kzalloc(sizeof(*mr), rpc_task_gfp_mask());
+	struct xprtrdma_mr *mr;
 
+	mr = kzalloc_node(sizeof(*mr), rpc_task_gfp_mask(), ibdev_to_node(conn->core.pd->device));
 	if (!mr)
 		return NULL;
 	if (sg_alloc_table(&mr->pages, conn->mr_pages, rpc_task_gfp_mask()))
@@ -126,6 +127,8 @@ static int map_run(struct xprtrdma_mr *mr, struct rpcrdma_cursor *cursor)
 		struct rpcrdma_cursor run = rpcrdma_cursor(cursor->buf, cursor->offset, most);
 		int mapped, taken;
 
+		/* An IOMMU marks the first entry of a list that it bounced, for good. */
+		*sg = (struct scatterlist) {};
 		mr->region.nents = rpcrdma_cursor_to_sg(&run, sg, mr->conn->mr_pages);
 		mapped = ib_dma_map_sg(device, sg, mr->region.nents, mr->region.direction);
 		if (!mapped)

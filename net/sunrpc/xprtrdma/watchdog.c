@@ -5,7 +5,7 @@
  * A reliable connection has no keep-alive. If the server resets after it has
  * acknowledged our calls, nothing tells us. So when calls wait in silence, we
  * send something that the peer's device has to acknowledge: an RDMA Write of no
- * bytes, which needs no key and no credit.
+ * bytes, which needs no MR and no credit.
  *
  * And a server may drop calls. If their tasks have given up, no timeout is left
  * to recover the credits that they hold.
@@ -33,7 +33,8 @@ static void probe(struct xprtrdma_conn *conn)
 	struct xprtrdma_watchdog *dog = &conn->watchdog;
 
 	dog->probing = true;
-	dog->wr = (struct ib_rdma_wr) { .wr.opcode = IB_WR_RDMA_WRITE };
+	/* Any key will do but 0, to which some iWARP adapters give a meaning. */
+	dog->wr = (struct ib_rdma_wr) { .wr.opcode = IB_WR_RDMA_WRITE, .rkey = 1, .remote_addr = 1 };
 	rpcrdma_op_init(&conn->core, &dog->probe, 0, probe_retired);
 	dog->probe.signaled = true;
 	trace_xprtrdma_probe(&conn->core.ident, dog->probe.cid, false);

@@ -190,6 +190,7 @@ struct xprtrdma_watchdog {
  * @mrs: lends &struct xprtrdma_mr
  * @mr_pages: the most that one MR covers
  * @max_mrs: the most in @mrs
+ * @ticks: of housekeeping, so far
  * @watchdog: see &struct xprtrdma_watchdog
  * @segments: of the Read chunk, and of the Write or Reply chunk, of the call
  *	that is being marshalled; under the send lock
@@ -205,6 +206,7 @@ struct xprtrdma_conn {
 	struct rpcrdma_pool mrs;
 	u32 mr_pages;
 	u32 max_mrs;
+	u32 ticks;
 	struct xprtrdma_watchdog watchdog;
 	__be32 segments[2][XPRTRDMA_MAX_SEGMENTS * RPCRDMA_SEGMENT_SIZE / XDR_UNIT];
 };
