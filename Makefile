@@ -6,11 +6,13 @@ ifneq ($(KERNELRELEASE),)
 export CONFIG_SUNRPC_RDMA_CORE := m
 export CONFIG_SUNRPC_XPRT_RDMA := m
 export CONFIG_SUNRPC_SVC_RDMA := m
-# rdmavt exists only on x86-64 with PCI.
-export CONFIG_RDMA_SOFTHFI := $(if $(CONFIG_INFINIBAND_RDMAVT),m)
+export CONFIG_RDMA_SOFTHFI := $(and $(CONFIG_INFINIBAND_RDMAVT),$(CONFIG_NET_UDP_TUNNEL),m)
 
 # The kernel ships headers with the same names as ours, so ours go first.
 LINUXINCLUDE := -I$(src)/include $(LINUXINCLUDE)
+
+include $(src)/include/compat/probes.mk
+subdir-ccflags-y := $(COMPAT_FLAGS)
 
 obj-$(CONFIG_SUNRPC_RDMA_CORE) += net/sunrpc/rpcrdma/
 obj-$(CONFIG_SUNRPC_XPRT_RDMA) += net/sunrpc/xprtrdma/
@@ -34,7 +36,13 @@ TOOLS = $(MAKE) -C tools/tracing $(if $(O),O="$(abspath $(O))")
 .PHONY: modules tools clean install modules_install tools_install uninstall \
 	demo test lint unit fuzz vmtest bench torture help
 
+CONFIG = $(KDIR)/include/config/auto.conf
+
 modules:
+	$(if $(wildcard $(CONFIG)),,$(error No kernel headers in $(KDIR): install \
+		them (on Debian, linux-headers-RELEASE), or set KDIR))
+	@[ "$$(grep -cE '^CONFIG_(INFINIBAND_RDMAVT|NET_UDP_TUNNEL)=' $(CONFIG))" = 2 ] || \
+		echo 'Skipping softhfi: it needs rdmavt (x86-64 only) and UDP tunnels in the kernel'
 	$(MAKE) -C $(KDIR) M=$(CURDIR) $@
 
 tools:

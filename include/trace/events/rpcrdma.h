@@ -52,7 +52,7 @@ TRACE_EVENT(rpcrdma_disconnect,
 		RPCRDMA_PEER_ASSIGN();
 		RPCRDMA_ENDS_ASSIGN();
 		RPCRDMA_FAILURE_ASSIGN();
-		__assign_str(role);
+		compat_assign_str(role, role);
 		__entry->by_peer = by_peer;
 		__entry->in_flight = in_flight;
 		__entry->conn = ident->conn;

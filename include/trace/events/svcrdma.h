@@ -173,7 +173,7 @@ DECLARE_EVENT_CLASS(svcrdma_bad_call_class,
 	TP_fast_assign(
 		RPCRDMA_CID_ASSIGN();
 		SVCRDMA_HEADER_ASSIGN();
-		__assign_str(reason);
+		compat_assign_str(reason, reason);
 	),
 	TP_printk(RPCRDMA_CID_FORMAT SVCRDMA_HEADER_FORMAT " proc=%u hdrlen=%u"
 		  RPCRDMA_REASON_FORMAT RPCRDMA_CONN_FORMAT,

@@ -92,8 +92,8 @@ TRACE_EVENT(xprtrdma_call,
 		RPCRDMA_TAG_ASSIGN();
 		RPCRDMA_PEER_ASSIGN();
 		RPCRDMA_ENDS_ASSIGN();
-		__assign_str(program);
-		__assign_str(procedure);
+		compat_assign_str(program, task->tk_client->cl_program->name);
+		compat_assign_str(procedure, task->tk_msg.rpc_proc->p_name ?: "NULL");
 		__entry->version = task->tk_client->cl_vers;
 		__entry->transmission = task->tk_rqstp->rq_ntrans;
 		__entry->age = ktime_us_delta(ktime_get(), task->tk_start);
@@ -486,7 +486,7 @@ DECLARE_EVENT_CLASS(xprtrdma_bad_reply_class,
 	),
 	TP_fast_assign(
 		RPCRDMA_PEER_ASSIGN();
-		__assign_str(reason);
+		compat_assign_str(reason, reason);
 		__entry->xid = header->xid;
 		__entry->version = header->version;
 		__entry->proc = header->proc;

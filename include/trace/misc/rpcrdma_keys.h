@@ -6,6 +6,7 @@
 #ifndef _TRACE_MISC_RPCRDMA_KEYS_H
 #define _TRACE_MISC_RPCRDMA_KEYS_H
 
+#include <compat/kernel.h>
 #include <linux/sunrpc/rpcrdma_ident.h>
 #include <linux/sunrpc/rpcrdma_wire.h>
 #include <trace/misc/sunrpc.h>
@@ -77,8 +78,8 @@
 	__string(port, ident->peer.port)
 #define RPCRDMA_PEER_ASSIGN()						\
 	do {								\
-		__assign_str(addr);					\
-		__assign_str(port);					\
+		compat_assign_str(addr, ident->peer.host);		\
+		compat_assign_str(port, ident->peer.port);		\
 	} while (0)
 #define RPCRDMA_PEER_FORMAT	"peer=[%s]:%s"
 #define RPCRDMA_PEER_ARGS	__get_str(addr), __get_str(port)
@@ -91,8 +92,8 @@
 	__field(u32, peer_qp)
 #define RPCRDMA_ENDS_ASSIGN()						\
 	do {								\
-		__assign_str(local_addr);				\
-		__assign_str(local_port);				\
+		compat_assign_str(local_addr, ident->local.host);	\
+		compat_assign_str(local_port, ident->local.port);	\
 		__entry->qp = ident->qp;				\
 		__entry->peer_qp = ident->peer_qp;			\
 	} while (0)
@@ -126,9 +127,9 @@
 	__string(reason, failure->reason)
 #define RPCRDMA_FAILURE_ASSIGN()					\
 	do {								\
-		__assign_str(stage);					\
-		__assign_str(cause);					\
-		__assign_str(reason);					\
+		compat_assign_str(stage, rpcrdma_state_name(failure->stage));	\
+		compat_assign_str(cause, rpcrdma_cause_name(failure->cause));	\
+		compat_assign_str(reason, failure->reason);		\
 	} while (0)
 #define RPCRDMA_REASON_FORMAT	" reason=(%s)"
 #define RPCRDMA_FAILURE_FORMAT	" stage=%s cause=%s" RPCRDMA_REASON_FORMAT

@@ -18,8 +18,9 @@
 /**
  * struct svcrdma_listener - a listening address and port
  * @xprt: what sunrpc sees
- * @cm_mutex: holds off @relisten_work while the listener is being created
+ * @cm_mutex: guards @cm_id and @closed
  * @cm_id: NULL while the address has no device
+ * @closed: it must not listen again
  * @relisten_work: follows the address to another device or port
  * @lock: guards the rest
  * @pending: connections for nfsd to take
@@ -29,6 +30,7 @@ struct svcrdma_listener {
 	struct svc_xprt xprt;
 	struct mutex cm_mutex;	/* see above */
 	struct rdma_cm_id *cm_id;
+	bool closed;
 	struct delayed_work relisten_work;
 
 	spinlock_t lock;	/* see above */
@@ -122,26 +124,29 @@ static void stop_listening(struct svcrdma_listener *listener)
 	listener->cm_id = NULL;
 }
 
-static void relisten(struct work_struct *work)
+static void listen_again(struct svcrdma_listener *listener)
 {
-	struct svcrdma_listener *listener =
-		container_of(work, struct svcrdma_listener, relisten_work.work);
-	bool was_listening;
-	int err;
+	bool was_listening = listener->cm_id;
 
-	mutex_lock(&listener->cm_mutex);
-	was_listening = listener->cm_id;
 	stop_listening(listener);
-	err = start_listening(listener);
-	mutex_unlock(&listener->cm_mutex);
-
-	if (!err) {
+	if (!start_listening(listener)) {
 		pr_notice("listening on %pISpc again\n", &listener->xprt.xpt_local);
 		return;
 	}
 	if (was_listening)
 		pr_warn("no RDMA device for %pISpc; waiting for one\n", &listener->xprt.xpt_local);
 	queue_delayed_work(system_unbound_wq, &listener->relisten_work, RELISTEN_DELAY);
+}
+
+static void relisten(struct work_struct *work)
+{
+	struct svcrdma_listener *listener =
+		container_of(work, struct svcrdma_listener, relisten_work.work);
+
+	mutex_lock(&listener->cm_mutex);
+	if (!listener->closed)
+		listen_again(listener);
+	mutex_unlock(&listener->cm_mutex);
 }
 
 struct svc_xprt *svcrdma_listener_create(struct svc_serv *serv, struct net *net,
@@ -197,8 +202,11 @@ void svcrdma_listener_detach(struct svc_xprt *xprt)
 	struct svcrdma_listener *listener = to_listener(xprt);
 	struct svc_xprt *untaken;
 
-	disable_delayed_work_sync(&listener->relisten_work);
+	mutex_lock(&listener->cm_mutex);
+	listener->closed = true;
 	stop_listening(listener);
+	mutex_unlock(&listener->cm_mutex);
+	cancel_delayed_work_sync(&listener->relisten_work);
 
 	while ((untaken = svcrdma_listener_accept(xprt))) {
 		svcrdma_conn_detach(xprt_to_conn(untaken));

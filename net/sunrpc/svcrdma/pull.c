@@ -45,14 +45,14 @@ static struct svcrdma_pull *pull_create(struct svcrdma_call *call, struct svc_rq
 	const struct svcrdma_call_layout *layout = &call->layout;
 	u32 page_len = layout->length - layout->head_length;
 	u32 page_count = DIV_ROUND_UP(page_len, PAGE_SIZE);
-	struct svcrdma_pull *pull = kzalloc(struct_size(pull, pages, page_count), GFP_KERNEL);
+	struct svcrdma_pull *pull = kvzalloc(struct_size(pull, pages, page_count), GFP_KERNEL);
 	struct page *head;
 
 	if (!pull)
 		return NULL;
 	head = alloc_pages(GFP_KERNEL | __GFP_COMP | __GFP_NOWARN, get_order(layout->head_length));
 	if (!head) {
-		kfree(pull);
+		kvfree(pull);
 		return NULL;
 	}
 
@@ -66,6 +66,7 @@ static struct svcrdma_pull *pull_create(struct svcrdma_call *call, struct svc_rq
 	pull->page_count = page_count;
 	for (u32 i = 0; i < page_count; i++)
 		swap(pull->pages[i], rqstp->rq_pages[i]);
+	compat_svc_pages_taken(rqstp, page_count);
 	return pull;
 }
 
@@ -73,7 +74,7 @@ void svcrdma_pull_free(struct svcrdma_pull *pull)
 {
 	release_pages(pull->pages, pull->page_count);
 	put_page(virt_to_page(pull->buf.head->iov_base));
-	kfree(pull);
+	kvfree(pull);
 }
 
 /* Any MRs that it held are back, so every starved pull may try again. */

@@ -136,15 +136,13 @@ int svcrdma_recvfrom(struct svc_rqst *rqstp)
 	struct xdr_buf *arg = &rqstp->rq_arg;
 
 	svc_xprt_received(&conn->xprt);
-	rqstp->rq_respages = rqstp->rq_pages;
-	rqstp->rq_next_page = rqstp->rq_pages;
+	compat_svc_call_has_pages(rqstp, 0);
 	if (!call || !assemble(call, rqstp))
 		return 0;
 
 	arg->len = call->layout.length;
 	arg->buflen = arg->len;
-	rqstp->rq_respages += DIV_ROUND_UP(arg->page_len, PAGE_SIZE);
-	rqstp->rq_next_page = rqstp->rq_respages + 1;
+	compat_svc_call_has_pages(rqstp, DIV_ROUND_UP(arg->page_len, PAGE_SIZE));
 	rqstp->rq_xprt_ctxt = call;
 	rqstp->rq_prot = IPPROTO_MAX;
 	svc_xprt_copy_addrs(rqstp, &conn->xprt);

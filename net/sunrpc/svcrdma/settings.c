@@ -16,12 +16,12 @@ struct percpu_counter svcrdma_counters[SVCRDMA_COUNTERS];
 static unsigned int max_outbound_reads = 16;
 
 /* Writing any number resets a counter. One with no data always reads 0. */
-static int counter_handler(const struct ctl_table *table, int write, void *buffer,
+static int counter_handler(compat_ctl_table *table, int write, void *buffer,
 			   size_t *length, loff_t *pos)
 {
 	struct percpu_counter *counter = table->data;
 	unsigned long value = counter ? percpu_counter_sum_positive(counter) : 0;
-	const struct ctl_table snapshot = { .data = &value, .maxlen = sizeof(value) };
+	struct ctl_table snapshot = { .data = &value, .maxlen = sizeof(value) };
 	int err = proc_doulongvec_minmax(&snapshot, write, buffer, length, pos);
 
 	if (!err && write && counter)
@@ -46,6 +46,7 @@ static struct ctl_table sysctls[] = {
 	COUNTER("rdma_stat_rq_prod", NULL),
 	COUNTER("rdma_stat_sq_poll", NULL),
 	COUNTER("rdma_stat_sq_prod", NULL),
+	COMPAT_SYSCTL_END
 };
 
 static struct ctl_table_header *sysctl_header;

@@ -14,6 +14,7 @@
 #ifndef _SVCRDMA_H
 #define _SVCRDMA_H
 
+#include <compat/sunrpc.h>
 #include <linux/percpu_counter.h>
 #include <linux/sunrpc/rpcrdma_conn.h>
 #include <linux/sunrpc/svc_xprt.h>

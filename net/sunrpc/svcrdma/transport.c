@@ -57,6 +57,7 @@ static const struct svc_xprt_ops svcrdma_ops = {
 	.xpo_kill_temp_xprt	= svcrdma_kill_temp_xprt,
 	.xpo_detach		= svcrdma_detach,
 	.xpo_free		= svcrdma_free,
+	COMPAT_SVC_XPRT_OPS
 };
 
 struct svc_xprt_class svcrdma_class = {

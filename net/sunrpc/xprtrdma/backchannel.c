@@ -140,8 +140,7 @@ static const char *enqueue(struct xprtrdma_conn *conn, struct svc_serv *serv,
 	atomic_inc(&owner->callbacks);
 	/* svc_process_bc() takes this off again. */
 	atomic_inc(&owner->xprt.bc_slot_count);
-	lwq_enqueue(&callback->rqst.rq_bc_list, &serv->sv_cb_list);
-	svc_pool_wake_idle_thread(&serv->sv_pools[0]);
+	compat_svc_queue_callback(serv, &callback->rqst);
 	return NULL;
 }
 

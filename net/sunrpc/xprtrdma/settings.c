@@ -44,6 +44,7 @@ static struct ctl_table sysctls[] = {
 	RPCRDMA_SYSCTL("rdma_inline_write_padding", write_padding, 0, PAGE_SIZE),
 	RPCRDMA_SYSCTL("rdma_memreg_strategy", memreg_strategy, 0, RPCRDMA_LAST - 1),
 	RPCRDMA_SYSCTL("rdma_pad_optimize", pad_optimize, 0, INT_MAX),
+	COMPAT_SYSCTL_END
 };
 
 static struct ctl_table_header *sysctl_header;

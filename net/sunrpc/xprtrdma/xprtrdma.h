@@ -14,6 +14,7 @@
 #ifndef _XPRTRDMA_H
 #define _XPRTRDMA_H
 
+#include <compat/sunrpc.h>
 #include <linux/hashtable.h>
 #include <linux/sunrpc/clnt.h>
 #include <linux/sunrpc/rpcrdma_conn.h>

@@ -21,6 +21,10 @@ MODULES = {name: f"net/sunrpc/{name}/{name}.ko"
            for name in ("rpcrdma", "xprtrdma", "svcrdma")}
 DRIVER = {"softhfi": "drivers/infiniband/sw/softhfi/softhfi.ko"}
 
+# The folder and make's arguments. Only the debug kernel heeds GCOV_PROFILE.
+VARIANTS = {"ours": ("modules", "GCOV_PROFILE=y"),
+            "untraced": ("untraced", "KCFLAGS=-DNOTRACE")}
+
 
 def kbuild(root: Root, directory: Path, arguments: str = "") -> None:
     """Bring directory's copy of the sources up to date, and run make there.
@@ -31,32 +35,33 @@ def kbuild(root: Root, directory: Path, arguments: str = "") -> None:
         ["rsync", "--recursive", "--checksum", "--delete",
          "--exclude=.*", "--exclude=*.mod.c", "--exclude=/tools",
          "--exclude=/Documentation", "--include=*/", "--include=*.[ch]",
-         "--include=Makefile", "--include=Kbuild", "--exclude=*",
+         "--include=Makefile", "--include=*.mk", "--exclude=*",
          f"{CHECKOUT}/", directory], check=True)
     root.run(f"make -s -j{os.cpu_count()} {arguments} "
              f"KDIR=/lib/modules/{root.release}/build", directory)
 
 
 @functools.cache
-def _stripped(root: Root) -> dict[str, bytes]:
+def _stripped(root: Root, variant: str) -> dict[str, bytes]:
     """All our modules by name, without their debugging information."""
     paths = MODULES | DRIVER
-    directory = cache.build_dir(root.path.name, "modules")
+    folder, arguments = VARIANTS[variant]
+    directory = cache.build_dir(root.path.name, folder)
     with cache.locked(directory):
-        kbuild(root, directory)
+        kbuild(root, directory, arguments)
         root.run("\n".join(f"strip --strip-debug -o {name}.stripped {path}"
                            for name, path in paths.items()), directory)
         return {name: (directory / f"{name}.stripped").read_bytes()
                 for name in paths}
 
 
-def modules(root: Root) -> dict[str, bytes]:
+def modules(root: Root, variant: str = "ours") -> dict[str, bytes]:
     """The transport's modules."""
-    return {name: _stripped(root)[name] for name in MODULES}
+    return {name: _stripped(root, variant)[name] for name in MODULES}
 
 
 def driver(root: Root) -> bytes:
-    return _stripped(root)["softhfi"]
+    return _stripped(root, "ours")["softhfi"]
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Which transport a guest runs: "ours" or "stock"."""
+"""Which transport a guest runs: "stock", or a variant of "ours"."""
 
 from . import build, nfs
 from .guest import Guest
 from .host import LabError
 
-# Where a guest has our modules, laid out as in a built checkout.
-CHECKOUT_IN_GUEST = "/root/checkout"
 STOCK_MODULE = "kernel/net/sunrpc/xprtrdma/rpcrdma.ko"
 BUILD_ID = "notes/.note.gnu.build-id"
 NOTE_SIZE = 36  # an ELF note's header, "GNU" and a SHA-1
@@ -24,8 +22,9 @@ def loaded(guest: Guest) -> str | None:
     stock = guest.root.tree / "lib/modules" / guest.root.release / STOCK_MODULE
     if _match(ids, {"rpcrdma": stock.read_bytes()}):
         return "stock"
-    if _match(ids, build.modules(guest.root)):
-        return "ours"
+    for variant in build.VARIANTS:
+        if _match(ids, build.modules(guest.root, variant)):
+            return variant
     raise LabError(f"{guest} has a mixture of modules: {', '.join(ids)}")
 
 
@@ -48,11 +47,14 @@ def _match(ids: dict[str, bytes], files: dict[str, bytes]) -> bool:
             and all(ids[name] and ids[name] in files[name] for name in ids))
 
 
-def copy_ours(guest: Guest) -> None:
-    if CHECKOUT_IN_GUEST not in guest.installed:
-        for name, data in build.modules(guest.root).items():
-            guest.put(f"{CHECKOUT_IN_GUEST}/{build.MODULES[name]}", data)
-        guest.installed.add(CHECKOUT_IN_GUEST)
+def copy_ours(guest: Guest, variant: str = "ours") -> str:
+    """Return where the guest has them, laid out as in a built checkout."""
+    top = f"/root/{variant}"
+    if top not in guest.installed:
+        for name, data in build.modules(guest.root, variant).items():
+            guest.put(f"{top}/{build.MODULES[name]}", data)
+        guest.installed.add(top)
+    return top
 
 
 def load(guest: Guest, transport: str) -> None:
@@ -62,13 +64,12 @@ def load(guest: Guest, transport: str) -> None:
         return
     if current:
         unload(guest)
-    if transport == "ours":
-        copy_ours(guest)
-        guest.run("modprobe -a sunrpc rdma_cm\n" + "\n".join(
-            f"insmod {CHECKOUT_IN_GUEST}/{path}"
-            for path in build.MODULES.values()))
-    else:
+    if transport == "stock":
         guest.run("modprobe rpcrdma")
+    else:
+        top = copy_ours(guest, transport)
+        guest.run("modprobe -a sunrpc rdma_cm\n" + "\n".join(
+            f"insmod {top}/{path}" for path in build.MODULES.values()))
     if loaded(guest) != transport:
         raise LabError(f"{guest} did not load {transport}")
 

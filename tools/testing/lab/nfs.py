@@ -18,6 +18,12 @@ _START_DAEMONS = f"""
     mkdir -p {EXPORT} /run/rpcbind /var/lib/nfs/v4recovery
     mount -t tmpfs -o size=1G none {EXPORT}
     mount -t nfsd none /proc/fs/nfsd
+    # Without either kind of client tracking, nfsd takes 30 s to start.
+    if [ ! -e /proc/fs/nfsd/nfsv4recoverydir ]; then
+        mkdir -p /run/rpc_pipefs
+        mount -t rpc_pipefs none /run/rpc_pipefs
+        nfsdcld
+    fi
     rpcbind
     exportfs -o rw,fsid=0,insecure,no_root_squash,no_subtree_check '*:{EXPORT}'
     rpc.mountd

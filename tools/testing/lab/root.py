@@ -19,8 +19,11 @@ class Kernel:
 
 
 KERNELS = {
+    "6.1": Kernel("bookworm", "linux-image-amd64 linux-headers-amd64"),
     "6.12": Kernel("bookworm", "linux-image-6.12-amd64 "
                                "linux-headers-6.12-amd64"),
+    "7.3": Kernel("trixie-backports", "linux-image-amd64/trixie-backports "
+                                      "linux-headers-amd64/trixie-backports"),
     "debug": Kernel("bookworm", "linux-source-6.12 bc bison flex libelf-dev "
                                 "libssl-dev", builder="debug-kernel"),
 }
@@ -61,12 +64,14 @@ MAKE_IMAGE = """
 
 def bootstrap(suite: str, tarball: Path, *options: str) -> None:
     """Run mmdebstrap against the mirrors that this machine uses."""
+    base = suite.removesuffix("-backports")
     subprocess.run(
         ["mmdebstrap", "--architectures=amd64", *options,
          *(f"--aptopt={option}" for option in host.apt_download_options()),
-         suite, tarball,
-         f"deb {host.mirror('Debian')} {suite} main",
-         f"deb {host.mirror('Debian-Security')} {suite}-security main"],
+         base, tarball,
+         *(f"deb {host.mirror('Debian')} {name} main"
+           for name in sorted({base, suite})),
+         f"deb {host.mirror('Debian-Security')} {base}-security main"],
         stdin=subprocess.DEVNULL, check=True)
 
 

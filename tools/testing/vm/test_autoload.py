@@ -16,11 +16,13 @@ def installation(root):
     They run on the host's CPU: depmod takes an emulated guest minutes.
     """
     build.modules(root)
-    directory = cache.build_dir(root.path.name, "modules")
+    folder, arguments = build.VARIANTS["ours"]
+    directory = cache.build_dir(root.path.name, folder)
     release = f"/lib/modules/{root.release}"
     with cache.locked(directory):
         root.run(f"""
-            make -s modules_install KDIR={release}/build DESTDIR=/tmp
+            make -s modules_install KDIR={release}/build DESTDIR=/tmp \\
+                {arguments}
             cd /tmp{release}
             strip --strip-debug updates/*.ko
             ln -s {release}/kernel .

@@ -10,16 +10,11 @@ from lab.trace import TRACEFS
 from workloads import every_shape
 
 
-def readme_block(marker):
+def readme_block(guest, marker):
     """The shell lines that follow <!-- marker --> in the README."""
     readme = (host.CHECKOUT / "README.md").read_text()
     block, = re.findall(rf"<!-- {marker} -->\s*```sh\n(.*?)```", readme, re.S)
-    return f"cd {modules.CHECKOUT_IN_GUEST}\n{block}"
-
-
-def rdma_objects(guest):
-    """How many of each kind exist, as "pd 1 cq 1 qp 1 cm_id 0 mr 0"."""
-    return guest.run("rdma resource show")
+    return f"cd {modules.copy_ours(guest)}\n{block}"
 
 
 @pytest.mark.pairings("ours-ours")
@@ -29,7 +24,7 @@ def test_unloading_after_use_leaves_nothing_behind(pair):
         modules.unload(guest)
         assert modules.loaded(guest) is None
         # The RDMA core keeps one PD, CQ and QP for management datagrams.
-        assert "pd 1 cq 1 qp 1 cm_id 0 mr 0" in rdma_objects(guest)
+        assert "pd 1 cq 1 qp 1 cm_id 0 mr 0" in guest.run("rdma resource show")
         guest.run(f"""
             [ ! -e {TRACEFS}/events/rpcrdma ]
             [ ! -e /proc/sys/sunrpc/rdma_max_inline_read ]
@@ -41,10 +36,9 @@ def test_the_readme_replaces_the_stock_module(pair):
     server = pair.server
     nfs.stop_server(server)
     modules.wait_until_unused(server)
-    modules.copy_ours(server)
     assert modules.loaded(server) == "stock"
 
-    server.run(readme_block("load"))
+    server.run(readme_block(server, "load"))
     assert modules.loaded(server) == "ours"
     nfs.start_server(server)
     with pair.mount() as mnt:
@@ -53,5 +47,5 @@ def test_the_readme_replaces_the_stock_module(pair):
 
     nfs.stop_server(server)
     modules.wait_until_unused(server)
-    server.run(readme_block("unload"))
+    server.run(readme_block(server, "unload"))
     assert modules.loaded(server) in (None, "stock")

@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0
+# Finds out from a kernel's headers how it differs from Linux 6.12, for the
+# headers beside this file. Version numbers would not do: stable and
+# distribution kernels gain interfaces in mid-series.
+
+# $(call finds,PATTERN,HEADER); "." stands for a bracket or a comma.
+finds = $(shell grep -qs '$(1)' $(srctree)/include/$(2) && echo y)
+where = $(if $(call finds,$(2),$(3)),-DCOMPAT_$(1))
+unless = $(if $(call finds,$(2),$(3)),,-DCOMPAT_$(1))
+
+ifeq ($(call finds,xpo_release_ctxt,linux/sunrpc/svc_xprt.h),)
+$(error Linux $(KERNELRELEASE) is too old: see Documentation/setup.rst for the kernels that work)
+endif
+ifeq ($(and $(CONFIG_SUNRPC),$(CONFIG_INFINIBAND_ADDR_TRANS)),)
+$(error Linux $(KERNELRELEASE) was built without CONFIG_SUNRPC or CONFIG_INFINIBAND_ADDR_TRANS)
+endif
+
+# Older kernels.
+COMPAT_FLAGS := \
+	$(call where,ASSIGN_STR_SOURCE,define __assign_str.dst. src,trace/stages/stage6_*.h) \
+	$(call where,CALLBACK_LOCK,sv_cb_lock,linux/sunrpc/svc.h) \
+	$(call where,SECURE_PORT_OP,xpo_secure_port,linux/sunrpc/svc_xprt.h) \
+	$(call unless,NO_MEMALLOC_FLAGS,memalloc_flags_save,linux/sched/mm.h) \
+	$(call unless,NO_COUNTER_ARRAYS,percpu_counter_init_many,linux/percpu_counter.h) \
+	$(call unless,NO_LINUX_UNALIGNED,get_unaligned,linux/unaligned.h) \
+	$(call unless,SYSCTL_NOT_CONST,proc_handler.const,linux/sysctl.h) \
+	$(call unless,SYSCTL_SENTINEL,define register_sysctl.path,linux/sysctl.h)
+
+# Newer kernels.
+COMPAT_FLAGS += \
+	$(call where,DEFAULT_WORKQUEUE,system_dfl_wq,linux/workqueue.h) \
+	$(call where,REPLY_PAGES_APART,rq_pages_nfree,linux/sunrpc/svc.h) \
+	$(if $(call finds,NS_GPL.*stringify,linux/export.h),,-DRPCRDMA='"RPCRDMA"')
