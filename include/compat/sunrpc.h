@@ -18,14 +18,6 @@ static inline void compat_svc_call_has_pages(struct svc_rqst *rqstp, u32 count)
 #endif
 }
 
-/* The first @count slots of rq_pages are now empty. */
-static inline void compat_svc_pages_taken(struct svc_rqst *rqstp, u32 count)
-{
-#ifdef COMPAT_REPLY_PAGES_APART
-	rqstp->rq_pages_nfree = count;
-#endif
-}
-
 #ifdef COMPAT_SECURE_PORT_OP
 /* Only a call that is replayed after a deferral depends on this. */
 static inline void compat_svc_secure_port(struct svc_rqst *rqstp)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A connection's cache of things that are tied to its device: mapped buffers
+ * A connection's cache of things that are slow to make, such as mapped buffers
  * and MRs. A pool grows with the load and shrinks when items go unused. It
  * knows the items that it has lent, so that teardown can revoke those too.
  */
@@ -17,7 +17,7 @@ struct rpcrdma_item {
 
 /**
  * struct rpcrdma_item_ops - the two halves of an item's end
- * @revoke: cut its ties to the device; it may still be lent. May sleep.
+ * @revoke: optional; cut its ties to the device; it may still be lent. May sleep.
  * @free: free its memory, after @revoke, once it is not lent
  */
 struct rpcrdma_item_ops {

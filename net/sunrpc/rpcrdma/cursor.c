@@ -59,7 +59,7 @@ static struct piece pages_piece(const struct xdr_buf *buf, u32 offset)
 	};
 }
 
-static struct piece peek(const struct rpcrdma_cursor *cursor)
+static __always_inline struct piece peek(const struct rpcrdma_cursor *cursor)
 {
 	const struct xdr_buf *buf = cursor->buf;
 	u32 pages_start = buf->head->iov_len;

@@ -82,6 +82,12 @@ void rpcrdma_pool_give(struct rpcrdma_pool *pool, struct rpcrdma_item *item)
 }
 EXPORT_SYMBOL_NS_GPL(rpcrdma_pool_give, RPCRDMA);
 
+static void revoke_item(struct rpcrdma_pool *pool, struct rpcrdma_item *item)
+{
+	if (pool->ops->revoke)
+		pool->ops->revoke(item);
+}
+
 /**
  * rpcrdma_pool_trim - end the items that were not needed since the last call
  * @pool: not closed
@@ -102,7 +108,7 @@ void rpcrdma_pool_trim(struct rpcrdma_pool *pool)
 	spin_unlock(&pool->lock);
 
 	list_for_each_entry_safe(item, next, &surplus, idle_link) {
-		pool->ops->revoke(item);
+		revoke_item(pool, item);
 		pool->ops->free(item);
 	}
 }
@@ -117,7 +123,7 @@ void rpcrdma_pool_close(struct rpcrdma_pool *pool)
 	struct rpcrdma_item *item, *next;
 
 	list_for_each_entry(item, &pool->all, all_link)
-		pool->ops->revoke(item);
+		revoke_item(pool, item);
 
 	spin_lock(&pool->lock);
 	pool->closed = true;

@@ -29,6 +29,11 @@ static void conn_ready(struct rpcrdma_conn *core)
 	svc_xprt_enqueue(&to_conn(core)->xprt);
 }
 
+static void conn_tick(struct rpcrdma_conn *core)
+{
+	rpcrdma_pool_trim(&to_conn(core)->pulls);
+}
+
 static void log_end(const struct rpcrdma_conn *core)
 {
 	enum rpcrdma_cause cause = core->failure.cause;
@@ -53,6 +58,7 @@ static void conn_stopped(struct rpcrdma_conn *core)
 	spin_unlock(&conn->lock);
 	list_for_each_entry_safe(call, next, &calls, link)
 		svcrdma_call_release(call);
+	rpcrdma_pool_close(&conn->pulls);
 
 	log_end(core);
 	svc_xprt_deferred_close(&conn->xprt);
@@ -65,8 +71,10 @@ static void conn_free(struct rpcrdma_conn *core)
 
 static void conn_show(struct rpcrdma_conn *core, struct seq_file *seq)
 {
-	seq_printf(seq, "last_failure: %s\n",
-		   rpcrdma_fault_text(READ_ONCE(to_conn(core)->last_fault)));
+	struct svcrdma_conn *conn = to_conn(core);
+
+	seq_printf(seq, "page_bytes: %lu\n", atomic_long_read(&conn->pull_pages) * PAGE_SIZE);
+	seq_printf(seq, "last_failure: %s\n", rpcrdma_fault_text(READ_ONCE(conn->last_fault)));
 }
 
 static const struct rpcrdma_conn_ops conn_ops = {
@@ -75,6 +83,7 @@ static const struct rpcrdma_conn_ops conn_ops = {
 	.send_object_size	= sizeof(struct svcrdma_send),
 	.received		= svcrdma_received,
 	.ready			= conn_ready,
+	.tick			= conn_tick,
 	.stopped		= conn_stopped,
 	.free			= conn_free,
 	.show			= conn_show,
@@ -175,6 +184,7 @@ struct svcrdma_conn *svcrdma_conn_create(struct svc_xprt *listener, struct rdma_
 	spin_lock_init(&conn->lock);
 	INIT_LIST_HEAD(&conn->ready);
 	INIT_LIST_HEAD(&conn->starved);
+	svcrdma_pulls_init(conn);
 	init_xprt(&conn->xprt, listener, &cm_id->route.addr);
 	init_core(&conn->core, cm_id->device);
 	rpcrdma_cm_adopt(&conn->core, cm_id, request);

@@ -2,9 +2,9 @@
 /*
  * Pulling a call's Read chunks.
  *
- * The thread that first sees the call gives up pages for it, posts the RDMA
- * Reads and goes on to other work. Their completion makes the call ready again,
- * and whichever thread takes it then gets the pages in place of its own.
+ * The thread that first sees the call posts the RDMA Reads and goes on to other
+ * work. Their completion makes the call ready again, for any thread. The pages
+ * are the connection's, so a stream of WRITEs allocates none.
  *
  * On iWARP each Read needs an MR, and a QP has few. So a pull goes as far as the
  * MRs last, and round again for the rest.
@@ -15,6 +15,8 @@
 
 /**
  * struct svcrdma_pull - a call that is being put together
+ * @item: in the connection's pool, where it keeps its pages for the next call
+ * @conn: its connection
  * @call: its call
  * @op: the Reads of the current round
  * @reads: their mappings
@@ -23,10 +25,12 @@
  * @next: where in the RPC message the next round starts
  * @all_posted: there is no next round
  * @buf: the whole RPC message
- * @page_count: of @pages that are still ours
+ * @page_count: in @pages
  * @pages: of @buf
  */
 struct svcrdma_pull {
+	struct rpcrdma_item item;
+	struct svcrdma_conn *conn;
 	struct svcrdma_call *call;
 	struct rpcrdma_op op;
 	struct svcrdma_transfer reads;
@@ -39,48 +43,92 @@ struct svcrdma_pull {
 	struct page *pages[];
 };
 
+static void pull_free(struct rpcrdma_item *item)
+{
+	struct svcrdma_pull *pull = container_of(item, struct svcrdma_pull, item);
+
+	atomic_long_sub(pull->page_count, &pull->conn->pull_pages);
+	release_pages(pull->pages, pull->page_count);
+	kvfree(pull);
+}
+
+static const struct rpcrdma_item_ops pull_ops = { .free = pull_free };
+
+void svcrdma_pulls_init(struct svcrdma_conn *conn)
+{
+	rpcrdma_pool_init(&conn->pulls, &pull_ops);
+}
+
+static struct svcrdma_pull *pull_borrow(struct svcrdma_conn *conn)
+{
+	u32 most = DIV_ROUND_UP(conn->xprt.xpt_server->sv_max_mesg, PAGE_SIZE);
+	struct rpcrdma_item *item = rpcrdma_pool_take(&conn->pulls);
+	struct svcrdma_pull *pull;
+
+	if (item)
+		return container_of(item, struct svcrdma_pull, item);
+	pull = kvzalloc(struct_size(pull, pages, most), GFP_KERNEL);
+	if (!pull)
+		return NULL;
+	pull->conn = conn;
+	rpcrdma_pool_adopt(&conn->pulls, &pull->item);
+	return pull;
+}
+
+static bool resize(struct svcrdma_pull *pull, u32 count, int node)
+{
+	long before = pull->page_count;
+
+	while (pull->page_count > count)
+		put_page(pull->pages[--pull->page_count]);
+	for (; pull->page_count < count; pull->page_count++) {
+		pull->pages[pull->page_count] = alloc_pages_node(node, GFP_KERNEL, 0);
+		if (!pull->pages[pull->page_count])
+			break;
+	}
+	atomic_long_add(pull->page_count - before, &pull->conn->pull_pages);
+	return pull->page_count == count;
+}
+
 /* The head is one page, unless the call has several data items. */
-static struct svcrdma_pull *pull_create(struct svcrdma_call *call, struct svc_rqst *rqstp)
+static struct svcrdma_pull *pull_get(struct svcrdma_conn *conn, struct svcrdma_call *call)
 {
 	const struct svcrdma_call_layout *layout = &call->layout;
 	u32 page_len = layout->length - layout->head_length;
-	u32 page_count = DIV_ROUND_UP(page_len, PAGE_SIZE);
-	struct svcrdma_pull *pull = kvzalloc(struct_size(pull, pages, page_count), GFP_KERNEL);
-	struct page *head;
+	int node = ibdev_to_node(conn->core.pd->device);
+	struct svcrdma_pull *pull = pull_borrow(conn);
+	struct page *head = NULL;
 
 	if (!pull)
 		return NULL;
-	head = alloc_pages(GFP_KERNEL | __GFP_COMP | __GFP_NOWARN, get_order(layout->head_length));
+	if (resize(pull, DIV_ROUND_UP(page_len, PAGE_SIZE), node))
+		head = alloc_pages_node(node, GFP_KERNEL | __GFP_COMP | __GFP_NOWARN,
+					get_order(layout->head_length));
 	if (!head) {
-		kvfree(pull);
+		rpcrdma_pool_give(&conn->pulls, &pull->item);
 		return NULL;
 	}
 
 	pull->call = call;
+	pull->starved_since = 0;
+	pull->next = 0;
 	svcrdma_transfer_init(&pull->reads, DMA_FROM_DEVICE);
 	xdr_buf_init(&pull->buf, page_address(head), layout->head_length);
 	pull->buf.pages = pull->pages;
 	pull->buf.page_len = page_len;
-
-	/* sunrpc refills the slots before this thread takes another call. */
-	pull->page_count = page_count;
-	for (u32 i = 0; i < page_count; i++)
-		swap(pull->pages[i], rqstp->rq_pages[i]);
-	compat_svc_pages_taken(rqstp, page_count);
 	return pull;
 }
 
-void svcrdma_pull_free(struct svcrdma_pull *pull)
+void svcrdma_pull_put(struct svcrdma_pull *pull)
 {
-	release_pages(pull->pages, pull->page_count);
 	put_page(virt_to_page(pull->buf.head->iov_base));
-	kvfree(pull);
+	rpcrdma_pool_give(&pull->conn->pulls, &pull->item);
 }
 
 /* Any MRs that it held are back, so every starved pull may try again. */
 static void end_round(struct svcrdma_pull *pull, bool starved)
 {
-	struct svcrdma_conn *conn = call_conn(pull->call);
+	struct svcrdma_conn *conn = pull->conn;
 
 	spin_lock(&conn->lock);
 	conn->pulling--;
@@ -94,7 +142,7 @@ static void end_round(struct svcrdma_pull *pull, bool starved)
 static void reads_retired(struct rpcrdma_op *op)
 {
 	struct svcrdma_pull *pull = container_of(op, struct svcrdma_pull, op);
-	struct rpcrdma_conn *core = &call_conn(pull->call)->core;
+	struct rpcrdma_conn *core = &pull->conn->core;
 
 	if (likely(op->status == IB_WC_SUCCESS)) {
 		trace_svcrdma_wc_read(&core->ident, op->cid, op->xid, pull->reads.bytes,
@@ -120,7 +168,7 @@ static int add_read(const struct svcrdma_extent *extent, void *context)
 	if (!skip)
 		svcrdma_count(SVCRDMA_READS);
 	svcrdma_extent_skip(&rest, skip);
-	return svcrdma_transfer_add(&pull->reads, &call_conn(pull->call)->core, &pull->buf, rest);
+	return svcrdma_transfer_add(&pull->reads, &pull->conn->core, &pull->buf, rest);
 }
 
 static void post_round(struct svcrdma_conn *conn, struct svcrdma_pull *pull)
@@ -192,38 +240,42 @@ static void fill_gaps(struct svcrdma_pull *pull)
 	}
 }
 
-static void present(struct svcrdma_pull *pull, struct svc_rqst *rqstp)
+static void present(struct svcrdma_pull *pull, struct xdr_buf *arg)
 {
-	struct xdr_buf *arg = &rqstp->rq_arg;
-
 	fill_gaps(pull);
-	release_pages(rqstp->rq_pages, pull->page_count);
-	memcpy(rqstp->rq_pages, pull->pages, pull->page_count * sizeof(*pull->pages));
-	pull->page_count = 0;
-
 	arg->head[0] = pull->buf.head[0];
-	arg->pages = rqstp->rq_pages;
 	arg->page_len = pull->buf.page_len;
+	/* nfsd may look at the first page even if there is none. */
+	if (arg->page_len)
+		arg->pages = pull->pages;
 }
 
-/* Return: true if the call is now whole in rq_arg; false if it has been passed on. */
-bool svcrdma_pull(struct svcrdma_call *call, struct svc_rqst *rqstp)
+/* In an entered connection. */
+static void go_on(struct svcrdma_conn *conn, struct svcrdma_call *call)
+{
+	if (!call->pull)
+		call->pull = pull_get(conn, call);
+	if (call->pull) {
+		start_round(conn, call->pull);
+		return;
+	}
+	rpcrdma_conn_fail(&conn->core, RPCRDMA_CAUSE_NO_RESOURCES,
+			  "out of memory for a call of %u bytes", call->layout.length);
+	svcrdma_call_release(call);
+}
+
+/* Return: true if the call is now whole in @arg; false if it has been passed on. */
+bool svcrdma_pull(struct svcrdma_call *call, struct xdr_buf *arg)
 {
 	struct svcrdma_conn *conn = call_conn(call);
 
 	if (call->pull && call->pull->all_posted) {
-		present(call->pull, rqstp);
+		present(call->pull, arg);
 		return true;
 	}
 
-	if (!call->pull)
-		call->pull = pull_create(call, rqstp);
-	if (!call->pull)
-		rpcrdma_conn_fail(&conn->core, RPCRDMA_CAUSE_NO_RESOURCES,
-				  "out of memory for a call of %u bytes", call->layout.length);
-
 	if (rpcrdma_conn_enter(&conn->core)) {
-		start_round(conn, call->pull);
+		go_on(conn, call);
 		rpcrdma_conn_leave(&conn->core);
 	} else {
 		svcrdma_call_release(call);

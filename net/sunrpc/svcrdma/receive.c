@@ -20,8 +20,9 @@ void svcrdma_call_release(struct svcrdma_call *call)
 	struct svcrdma_conn *conn = call_conn(call);
 
 	if (call->pull)
-		svcrdma_pull_free(call->pull);
+		svcrdma_pull_put(call->pull);
 	call->pull = NULL;
+	svcrdma_pages_drop(&call->held);
 
 	spin_lock(&conn->lock);
 	conn->core.in_flight--;
@@ -113,6 +114,7 @@ static void present_inline(struct svcrdma_call *call, struct svc_rqst *rqstp)
 	/* Some kernels copy the whole head of such a call into one page. */
 	arg->head->iov_len = PAGE_SIZE;
 	arg->page_len = length - PAGE_SIZE;
+	compat_svc_call_has_pages(rqstp, DIV_ROUND_UP(arg->page_len, PAGE_SIZE));
 	rpcrdma_cursor_write(rpcrdma_cursor(arg, PAGE_SIZE, arg->page_len),
 			     call_inline(call) + PAGE_SIZE);
 }
@@ -124,7 +126,7 @@ static bool assemble(struct svcrdma_call *call, struct svc_rqst *rqstp)
 		return false;
 	if (!call->header.read_count)
 		present_inline(call, rqstp);
-	else if (!svcrdma_pull(call, rqstp))
+	else if (!svcrdma_pull(call, &rqstp->rq_arg))
 		return false;
 	return svcrdma_call_verify(call, &rqstp->rq_arg);
 }
@@ -142,7 +144,8 @@ int svcrdma_recvfrom(struct svc_rqst *rqstp)
 
 	arg->len = call->layout.length;
 	arg->buflen = arg->len;
-	compat_svc_call_has_pages(rqstp, DIV_ROUND_UP(arg->page_len, PAGE_SIZE));
+	svcrdma_pages_hold(&call->held, rqstp,
+			   call->header.write_count ? call->header.writes->length : 0);
 	rqstp->rq_xprt_ctxt = call;
 	rqstp->rq_prot = IPPROTO_MAX;
 	svc_xprt_copy_addrs(rqstp, &conn->xprt);

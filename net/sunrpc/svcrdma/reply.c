@@ -161,15 +161,6 @@ static void trace_reply(const struct svcrdma_call *call, const struct rpcrdma_op
 					  call->reply.reduced_length);
 }
 
-/* sunrpc releases the pages before rq_next_page. This one can serve again. */
-static void keep_head_page(struct svc_rqst *rqstp)
-{
-	if (rqstp->rq_next_page == rqstp->rq_respages)
-		return;
-	rqstp->rq_next_page--;
-	swap(*rqstp->rq_respages, *rqstp->rq_next_page);
-}
-
 /* Return: the length of the message, or an errno, with the connection failed. */
 static int build(struct svcrdma_send *send, struct svcrdma_call *call, struct svc_rqst *rqstp)
 {
@@ -190,9 +181,7 @@ static int build(struct svcrdma_send *send, struct svcrdma_call *call, struct sv
 		return err;
 	}
 
-	if (!builder.writes_head_page)
-		keep_head_page(rqstp);
-
+	svcrdma_pages_keep(&call->held, rqstp, !builder.writes_head_page);
 	trace_reply(call, &send->core.op, size);
 	return size + (call->reply.in_reply_chunk ? 0 : call->reply.reduced_length);
 }

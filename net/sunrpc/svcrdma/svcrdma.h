@@ -30,6 +30,8 @@
  * @accept_link: on the listener's list, until nfsd takes it
  * @answer_work: accepts or rejects the request
  * @crowded: it is to be rejected, as too many others wait for nfsd
+ * @pulls: lends &struct svcrdma_pull
+ * @pull_pages: in all of @pulls
  * @lock: guards the rest
  * @ready: calls for an nfsd thread to look at
  * @starved: calls whose pull waits for an MR
@@ -42,12 +44,21 @@ struct svcrdma_conn {
 	struct list_head accept_link;
 	struct work_struct answer_work;
 	bool crowded;
+	struct rpcrdma_pool pulls;
+	atomic_long_t pull_pages;
 
 	spinlock_t lock;	/* see above */
 	struct list_head ready;
 	struct list_head starved;
 	u32 pulling;
 	enum rpcrdma_fault last_fault;
+};
+
+/* References to the pages in a thread's reply slots; @few serve an inline reply. */
+struct svcrdma_held_pages {
+	u32 count;
+	struct page **pages;
+	struct page *few[DIV_ROUND_UP(RPCRDMA_INLINE_DEFAULT, PAGE_SIZE)];
 };
 
 /**
@@ -58,6 +69,7 @@ struct svcrdma_conn {
  * @header_size: where the inline part of the RPC message starts
  * @layout: of the RPC message
  * @pull: if the call has Read chunks
+ * @held: while nfsd works on the call
  * @payload_count: results that have been matched with Write chunks
  * @payload_too_long: one did not fit its chunk
  * @reply: gathers those
@@ -71,6 +83,7 @@ struct svcrdma_call {
 	u32 header_size;
 	struct svcrdma_call_layout layout;
 	struct svcrdma_pull *pull;
+	struct svcrdma_held_pages held;
 	u32 payload_count;
 	bool payload_too_long;
 	struct svcrdma_reply_layout reply;
@@ -171,8 +184,14 @@ bool svcrdma_call_verify(struct svcrdma_call *call, const struct xdr_buf *arg);
 bool svcrdma_is_gss_setup(const struct kvec *head);
 
 /* pull.c */
-bool svcrdma_pull(struct svcrdma_call *call, struct svc_rqst *rqstp);
-void svcrdma_pull_free(struct svcrdma_pull *pull);
+void svcrdma_pulls_init(struct svcrdma_conn *conn);
+bool svcrdma_pull(struct svcrdma_call *call, struct xdr_buf *arg);
+void svcrdma_pull_put(struct svcrdma_pull *pull);
+
+/* pages.c */
+void svcrdma_pages_hold(struct svcrdma_held_pages *held, struct svc_rqst *rqstp, u32 bytes);
+void svcrdma_pages_keep(struct svcrdma_held_pages *held, struct svc_rqst *rqstp, bool head_too);
+void svcrdma_pages_drop(struct svcrdma_held_pages *held);
 
 /* transfer.c */
 void svcrdma_transfer_init(struct svcrdma_transfer *transfer, enum dma_data_direction direction);

@@ -8,7 +8,7 @@
 
 #include "svcrdma.h"
 
-/* It holds a reference to each page, so the owner may let go of them at once. */
+/* A Write holds a reference to each page, so nfsd may let go of them at once. */
 struct piece {
 	struct list_head link;
 	struct rdma_rw_ctx rw;
@@ -56,7 +56,7 @@ static int add_piece(struct svcrdma_transfer *transfer, struct rpcrdma_conn *con
 		return requests;
 	}
 
-	for (u32 i = 0; i < piece->entries; i++)
+	for (u32 i = 0; transfer->direction == DMA_TO_DEVICE && i < piece->entries; i++)
 		get_page(sg_page(&piece->sg[i]));
 	list_add(&piece->link, &transfer->pieces);
 	transfer->requests += requests;
@@ -109,7 +109,7 @@ void svcrdma_transfer_release(struct svcrdma_transfer *transfer, struct rpcrdma_
 	list_for_each_entry_safe(piece, next, &transfer->pieces, link) {
 		rdma_rw_ctx_destroy(&piece->rw, conn->qp, conn->cm_id->port_num, piece->sg,
 				    piece->entries, transfer->direction);
-		for (u32 i = 0; i < piece->entries; i++)
+		for (u32 i = 0; transfer->direction == DMA_TO_DEVICE && i < piece->entries; i++)
 			put_page(sg_page(&piece->sg[i]));
 		kfree(piece);
 	}

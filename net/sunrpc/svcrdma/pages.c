@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Lets an nfsd thread keep its reply pages.
+ *
+ * For a READ, nfsd frees them and puts the page cache's in their slots. After
+ * any reply, sunrpc empties the slots that were used and allocates new pages,
+ * which many kernels also clear. That is most of the server's work for a large
+ * READ. So we hold on to the pages that nfsd may free, and put them back.
+ */
+
+#include "svcrdma.h"
+
+/* The first slot is the head's, and nfsd leaves it alone. */
+static struct page **payload_slots(const struct svc_rqst *rqstp)
+{
+	return rqstp->rq_respages + 1;
+}
+
+/* This only saves work, so it does nothing if memory is short. */
+void svcrdma_pages_hold(struct svcrdma_held_pages *held, struct svc_rqst *rqstp, u32 bytes)
+{
+	struct page **slots = payload_slots(rqstp);
+	u32 count = max_t(u32, bytes / PAGE_SIZE, ARRAY_SIZE(held->few));
+
+	count = min_t(u32, count, rqstp->rq_page_end - slots);
+	held->pages = count <= ARRAY_SIZE(held->few) ? held->few :
+		      kmalloc_array(count, sizeof(*held->pages), GFP_NOWAIT | __GFP_NOWARN);
+	held->count = held->pages ? count : 0;
+	for (u32 i = 0; i < held->count; i++) {
+		held->pages[i] = slots[i];
+		get_page(slots[i]);
+	}
+}
+
+void svcrdma_pages_drop(struct svcrdma_held_pages *held)
+{
+	while (held->count)
+		put_page(held->pages[--held->count]);
+	if (held->pages != held->few)
+		kfree(held->pages);
+	held->pages = NULL;
+}
+
+/* Return: whether slot @i has a page again that holds no part of the reply. */
+static bool put_back(struct svcrdma_held_pages *held, struct page **slots, u32 i)
+{
+	if (i >= held->count || slots[i] == held->pages[i])
+		return false;
+	swap(slots[i], held->pages[i]);
+	return true;
+}
+
+/*
+ * The reply has been copied, or its RDMA Writes have references of their own.
+ * sunrpc will release the pages before rq_next_page: those that can serve again
+ * move behind it.
+ */
+void svcrdma_pages_keep(struct svcrdma_held_pages *held, struct svc_rqst *rqstp, bool head_too)
+{
+	struct page **slots = payload_slots(rqstp);
+	struct page **end = rqstp->rq_next_page;
+
+	/* A call that was deferred holds the pages of another thread. */
+	if (rqstp->rq_deferred || end < slots)
+		return;
+
+	for (u32 i = end - slots; i--;) {
+		if (put_back(held, slots, i)) {
+			end--;
+			swap(slots[i], *end);
+		}
+	}
+	if (head_too) {
+		end--;
+		swap(*rqstp->rq_respages, *end);
+	}
+	rqstp->rq_next_page = end;
+}

@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The server reuses pages while there is load, and gives them up after it."""
+
+import pytest
+
+from lab import nfs
+from lab.trace import TRACEFS
+from observe import CONNECTIONS
+
+pytestmark = pytest.mark.pairings("ours-ours")
+
+
+def pages_freed_by_nfsd(server, action):
+    instance = f"{TRACEFS}/instances/frees"
+    server.run(f"""
+        mkdir {instance}; cd {instance}/events/kmem/mm_page_free
+        echo 'comm == "nfsd"' >filter; echo 1 >enable""")
+    action()
+    return server.run(f"cat {instance}/trace; rmdir {instance}").count("pfn=")
+
+
+def test_bulk_io_leaves_the_page_allocator_alone(pair):
+    """Each of these calls would otherwise free 256 pages."""
+    client, server = pair.ours
+    server.run(f"head -c 2M /dev/urandom >{nfs.EXPORT}/file")
+    before = server.get(f"{nfs.EXPORT}/file")
+    with pair.mount() as mnt:
+        freed = pages_freed_by_nfsd(server, lambda: client.run(
+            f"dd if={mnt}/file of={mnt}/copy bs=1M iflag=direct oflag=direct"))
+        server.wait_until(f"grep -x 'page_bytes: 0' {CONNECTIONS}", 10)
+    assert freed < 100
+    for name in "file", "copy":
+        assert server.get(f"{nfs.EXPORT}/{name}") == before
