@@ -1,107 +1,109 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Measures, prints the table, and fails if a target is missed."""
+"""Measures, prints the tables, and fails if a target is missed."""
 
 import argparse
 import sys
-from collections.abc import Callable, Iterable
-from operator import attrgetter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from ipaddress import IPv4Address
+from pathlib import Path
 
-from lab import LabError, Root, build, host, network
+from lab import Guest, LabError, Root, cache, host, network
 from lab.root import DEFAULT_KERNEL, KERNELS
 
-from .measure import CONTENDERS, OPERATIONS, Operation, measure_contender
-
-# Instructions per operation, by contender and then by operation.
-Results = dict[str, dict[str, float]]
-
-# Whom each contender is compared with.
-RIVALS = {
-    "ours": ["stock", "tuned", "tcp"],
-    "ours-hfi": ["ours", "stock", "tcp", "stock-hfi"],
-}
+from . import chart, clock, cost, footprint, hosts, profile, table, work
+from .subjects import CONTENDERS, OPERATIONS
 
 
-def measure(root: Root, contenders: list[str],
-            operations: list[str]) -> Results:
-    results = {}
-    with network.single(root, count_instructions=True) as guest:
-        host.progress("booting a guest that counts instructions")
+@contextmanager
+def alone(args: argparse.Namespace, counting: bool = True) -> Iterator[Guest]:
+    with network.single(Root(args.kernel), counting) as guest:
         network.boot(guest)
-        for name in contenders:
-            host.progress(f"measuring {name}")
-            try:
-                results[name] = measure_contender(guest, CONTENDERS[name],
-                                                  operations)
-            finally:
-                if guest.kernel_trouble():
-                    raise LabError(guest.console_tail())
-    return results
+        yield guest
 
 
-def speed_ups(results: Results, one: str, other: str) -> dict[str, float]:
-    return {name: results[other][name] / cost
-            for name, cost in results[one].items()}
+def run_cost(args: argparse.Namespace) -> None:
+    host.install(["bench"])
+    with alone(args) as guest:
+        costs = cost.measure(guest, args.contenders, args.operations)
+    cost.report("Thousands of instructions per operation, under emulation",
+                costs, cost.FLOORS if args.kernel == DEFAULT_KERNEL
+                else cost.FLOORS_ON_OTHER_KERNELS)
+    if costs.keys() > {"stock", "ours"}:
+        chart.draw(costs, args.chart)
+        print(f"\nThe chart is {args.chart}")
 
 
-def print_line(label: str, cells: Iterable[str]) -> None:
-    print(f"{label:<16}" + "".join(f"{cell:>10}" for cell in cells))
+def run_work(args: argparse.Namespace) -> None:
+    with alone(args) as guest:
+        work.report(guest, args.operations)
 
 
-def print_table(results: Results, operations: list[str]) -> None:
-    print("\nThousands of instructions per operation, under emulation\n")
-    print_line("", operations)
-    for name, costs in results.items():
-        print_line(name, (f"{cost / 1000:,.1f}" for cost in costs.values()))
-    for one, rivals in RIVALS.items():
-        others = [other for other in rivals if other in results]
-        if one in results and others:
-            print(f"\nSpeed-up of {one}")
-            for other in others:
-                print_line(f"over {other}", (
-                    f"{ratio:.2f}x"
-                    for ratio in speed_ups(results, one, other).values()))
+def run_memory(args: argparse.Namespace) -> None:
+    with alone(args, counting=False) as guest:
+        footprint.report_memory(guest)
 
 
-def missed_targets(results: Results, one: str, other: str,
-                   target: Callable[[Operation], float]) -> list[str]:
-    if not results.keys() >= {one, other}:
-        return []
-    ratios = speed_ups(results, one, other)
-    least = {name: target(OPERATIONS[name]) for name in ratios}
-    missed = [name for name, ratio in ratios.items() if ratio < least[name]]
-    print(f"\nTargets of {one}, over {other}")
-    print_line("at least", (f"{ratio:.2f}x" if ratio else ""
-                            for ratio in least.values()))
-    print_line("verdict", ("MISSED" if name in missed else "met" if ratio
-                           else "" for name, ratio in least.items()))
-    return [f"{name} with {one}" for name in missed]
+def run_scale(args: argparse.Namespace) -> None:
+    with alone(args) as guest:
+        footprint.report_scale(guest)
 
 
-def check_targets(results: Results) -> None:
-    missed = (missed_targets(results, "ours", "stock", attrgetter("target"))
-              + missed_targets(results, "ours-hfi", "ours",
-                               attrgetter("softhfi_target")))
-    if missed:
-        raise LabError(f"missed the target for {', '.join(missed)}")
+def run_clock(args: argparse.Namespace) -> None:
+    with network.pair(Root(args.kernel)) as guests:
+        network.boot(*guests)
+        clock.report(*guests)
+
+
+def run_profile(args: argparse.Namespace) -> None:
+    with alone(args) as guest:
+        profile.report(guest, args.contenders, args.operations, args.rows)
+
+
+def run_hosts(args: argparse.Namespace) -> None:
+    if not (args.client and args.server and args.address):
+        raise LabError("hosts needs --client, --server and --address")
+    hosts.report(hosts.Ssh(args.client), hosts.Ssh(args.server),
+                 str(args.address), args.operations)
+
+
+USUAL_PARTS = {"cost": run_cost, "work": run_work, "memory": run_memory,
+               "scale": run_scale, "clock": run_clock}
+PARTS = USUAL_PARTS | {"profile": run_profile, "hosts": run_hosts}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="bench", epilog="See Documentation/performance.rst.")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=(
+        f"of {', '.join(PARTS)}; by default all but the last two, or only "
+        "cost if contenders or operations are chosen"))
+    parser.add_argument("--kernel", choices=KERNELS, default=DEFAULT_KERNEL)
+    parser.add_argument("--contenders", nargs="+", choices=CONTENDERS)
+    parser.add_argument("--operations", nargs="+", choices=OPERATIONS)
+    parser.add_argument("--chart", type=Path, help="where cost draws it",
+                        default=cache.build_dir("bench") / "performance.svg")
+    parser.add_argument("--rows", type=int, default=25, help="of a profile")
+    parser.add_argument("--client", help="for hosts: root@HOST, as ssh takes")
+    parser.add_argument("--server", help="for hosts: likewise")
+    parser.add_argument("--address", type=IPv4Address,
+                        help="for hosts: the server's, on its RDMA device")
+    args = parser.parse_args()
+    if unknown := set(args.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(sorted(unknown))}")
+    chosen = args.contenders or args.operations
+    args.parts = args.parts or (["cost"] if chosen else list(USUAL_PARTS))
+    args.contenders = args.contenders or list(CONTENDERS)
+    args.operations = args.operations or list(OPERATIONS)
+    return args
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="bench")
-    parser.add_argument("--kernel", choices=KERNELS, default=DEFAULT_KERNEL)
-    parser.add_argument("--contenders", nargs="+", choices=CONTENDERS,
-                        default=list(CONTENDERS))
-    parser.add_argument("--operations", nargs="+", choices=OPERATIONS,
-                        default=list(OPERATIONS))
-    args = parser.parse_args()
-    root = Root(args.kernel)
-    chosen = [CONTENDERS[name] for name in args.contenders]
-    if any(contender.transport == "ours" for contender in chosen):
-        build.modules(root)
-    if any(contender.provider != "rxe" for contender in chosen):
-        build.driver(root)
-    results = measure(root, args.contenders, args.operations)
-    print_table(results, args.operations)
-    check_targets(results)
+    args = parse_arguments()
+    for part in args.parts:
+        PARTS[part](args)
+    if table.missed:
+        raise LabError(f"missed: {'; '.join(table.missed)}")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,8 @@ TESTING = CHECKOUT / "tools/testing"
 PACKAGES = {
     "lab": "bubblewrap debian-archive-keyring e2fsprogs fakeroot mmdebstrap "
            "qemu-system-x86 rsync uidmap",
-    "fuzz": "clang libc6-dev libclang-rt-dev libtraceevent-dev pkg-config",
+    "bench": "gnuplot-nox",
+    "fuzz": "clang libc6-dev libclang-rt-dev",
     "lint": "flake8 git mypy shellcheck xz-utils",
     "tools": "gcc libc6-dev libglib2.0-dev libjson-c-dev libtracecmd-dev "
              "libtraceevent-dev libtracefs-dev libzstd-dev pkg-config time "

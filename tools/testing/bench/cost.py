@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Instructions per operation, client and server together."""
+
+import statistics
+
+from lab import Guest, LabError
+
+from . import table
+from .subjects import (FILE, OPERATIONS, Contender, Operation, run_mounted,
+                       running)
+
+BATCHES = 5
+
+# Nanoseconds, which here are instructions, by contender and then by operation.
+Costs = dict[str, dict[str, float]]
+# The least speed-up of one contender over another, in the order of OPERATIONS.
+Floors = dict[tuple[str, str], list[float]]
+
+NONE = [0.0] * len(OPERATIONS)
+FLOORS: Floors = {
+    ("ours", "stock"): [1.15, 1.25, 1.55, 1.05, 1.05],
+    ("ours", "tuned"): [1.10, 1.10, 1.10, 1.03, 1.03],
+    ("ours", "tcp"): NONE,
+    # The method repeats within half a percent.
+    ("ours", "untraced"): [0.995] * len(OPERATIONS),
+    ("ours-hfi", "stock"): [1.3, 1.5, 1.9, 2.5, 2.5],
+    ("ours-hfi", "ours"): [0, 0, 0, 2, 2],
+    ("ours-hfi", "stock-hfi"): NONE,
+    ("ours-hfi", "tcp"): NONE,
+}
+FLOORS_ON_OTHER_KERNELS: Floors = {
+    **dict.fromkeys(FLOORS, NONE),
+    ("ours", "tuned"): [1.0] * len(OPERATIONS),
+}
+
+
+def script(operation: Operation, path: str = FILE) -> str:
+    """Over TCP, the client sends READ_PLUS in place of READ."""
+    return f"""
+        {operation.command(BATCHES, path)}
+        awk '$1 ~ /^{operation.procedure}(_PLUS)?:/ {{ sent += $2 }}
+             END {{ print sent }}' /proc/self/mountstats"""
+
+
+def parse(operation: Operation, output: str) -> float:
+    *costs, sent = map(int, output.split())
+    # Mounting and opening send a few GETATTRs of their own.
+    calls = operation.per_batch * (BATCHES + 1)
+    if not calls <= sent <= calls + 8:
+        raise LabError(f"{calls} calls made {sent} {operation.procedure}s")
+    return statistics.median(costs)
+
+
+def _cost(guest: Guest, contender: Contender, operation: Operation) -> float:
+    return parse(operation, run_mounted(guest, contender, script(operation)))
+
+
+def measure(guest: Guest, contenders: list[str],
+            operations: list[str]) -> Costs:
+    costs = {}
+    for name in contenders:
+        with running(name, guest, guest) as contender:
+            costs[name] = {each: _cost(guest, contender, OPERATIONS[each])
+                           for each in operations}
+    return costs
+
+
+def _compare(costs: Costs, one: str, other: str, floors: list[float]) -> None:
+    ratios = {name: costs[other][name] / cost
+              for name, cost in costs[one].items()}
+    least = dict(zip(OPERATIONS, floors))
+    table.row(f"{one} over {other}", map("{:.3f}".format, ratios.values()))
+    if any(floors):
+        table.row("  at least", (f"{least[name]:g}" if least[name] else ""
+                                 for name in ratios))
+        table.row("", (table.verdict(f"{name} with {one} over {other}",
+                                     ratio >= least[name])
+                       if least[name] else ""
+                       for name, ratio in ratios.items()))
+
+
+def report(title: str, costs: Costs, floors: Floors) -> None:
+    operations = list(next(iter(costs.values())))
+    table.heading(title, operations)
+    for name, each in costs.items():
+        table.row(name, (f"{cost / 1000:,.1f}" for cost in each.values()))
+    table.heading("Speed-up", operations)
+    for (one, other), least in floors.items():
+        if costs.keys() >= {one, other}:
+            _compare(costs, one, other, least)

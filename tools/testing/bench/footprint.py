@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What connections cost by being there: memory, and work for each other."""
+
+import statistics
+import time
+
+from lab import Guest, LabError, crowd, memory
+
+from . import table
+from .subjects import Operation, running
+
+REST_SECONDS = 30
+CREDITS = 64
+MOST_OF_STOCKS_MEMORY = 1 / 3
+MOST_GROWTH_IN_COST = 1.02
+
+
+def _kib_at_rest(guest: Guest, count: int) -> int:
+    """sunrpc deals calls out in turn, so the burst takes every credit."""
+    depth = CREDITS * count
+    with crowd.connections(guest, guest, count) as (at,):
+        guest.run(f"""
+            truncate -s 256M {at}/burst
+            fio --name=burst --filename={at}/burst --direct=1 --rw=randrw \
+                --ioengine=libaio --bssplit=4k/70:32k/25:256k/5 \
+                --iodepth={depth} --iodepth_batch_submit={depth} \
+                --number_ios={2 * depth}
+            rm {at}/burst""", timeout=900)
+        time.sleep(REST_SECONDS)
+        if guest.run("rdma resource show qp").count(" RC ") != 2 * count:
+            raise LabError("a connection did not last")
+        return memory.kernel_kib(guest)
+
+
+def report_memory(guest: Guest) -> None:
+    """The difference between many and one leaves out what a mount costs."""
+    kib = {}
+    for name in "ours", "stock":
+        with running(name, guest, guest):
+            one = _kib_at_rest(guest, 1)
+            many = _kib_at_rest(guest, crowd.PER_MOUNT)
+        kib[name] = (many - one) / (crowd.PER_MOUNT - 1)
+    share = kib["ours"] / kib["stock"]
+    table.heading("An idle connection on soft-RoCE, both ends together")
+    for name, each in kib.items():
+        table.row(name, [f"{each / 1024:.2f} MiB"])
+    table.row("ours, of stock's", [f"{share:.0%}", table.verdict(
+        "memory at rest", share <= MOST_OF_STOCKS_MEMORY)])
+
+
+def _cost_among(guest: Guest, count: int) -> float:
+    """In one script, or the guest's clock would race to the idle timeouts."""
+    read = Operation("READ", 4096, 64)
+    plan = crowd.Plan(guest, count)
+    *costs, qps = map(int, guest.run("\n".join([
+        plan.add_addresses, *plan.mount_scripts,
+        *(read.command(2, f"{at}/file") for at in plan.mounts),
+        "rdma resource show qp | grep -c ' RC '",
+        plan.unmount, plan.delete_addresses]), timeout=3600).split())
+    if qps != 2 * count:
+        raise LabError(f"{count} connections had {qps} queue pairs")
+    return statistics.median(costs)
+
+
+def report_scale(guest: Guest) -> None:
+    with running("ours", guest, guest):
+        few, many = _cost_among(guest, 10), _cost_among(guest, 500)
+    table.heading("Thousands of instructions for an NFSv3 READ of 4 KiB")
+    table.row("among 10 connections", [f"{few / 1000:.1f}"])
+    table.row("among 500", [f"{many / 1000:.1f}", table.verdict(
+        "flat cost", many <= few * MOST_GROWTH_IN_COST)])

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Who is measured, and doing what."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from lab import Guest, LabError, Program, host, modules, nfs, providers
+
+OPCOST = Program("opcost", "bench/opcost.c")
+MIB = 1 << 20
+FILE = f"{nfs.MOUNT_POINT}/file"
+
+
+@dataclass(frozen=True)
+class Operation:
+    procedure: str
+    size: int
+    per_batch: int
+
+    def command(self, batches: int, path: str = FILE) -> str:
+        """Prints the mean nanoseconds of each batch but one, which warms."""
+        return (f"opcost {path} {self.procedure} {self.size} "
+                f"{self.per_batch} {batches}")
+
+
+@dataclass(frozen=True)
+class Contender:
+    transport: str
+    proto: str = "rdma"
+    sysctls: str = ""
+    provider: str = "rxe"
+
+
+OPERATIONS = {
+    "GETATTR": Operation("GETATTR", 0, 256),
+    "4K-READ": Operation("READ", 4096, 256),
+    "4K-WRITE": Operation("WRITE", 4096, 256),
+    "1M-READ": Operation("READ", MIB, 16),
+    "1M-WRITE": Operation("WRITE", MIB, 16),
+}
+
+CONTENDERS = {
+    "ours": Contender("ours"),
+    "untraced": Contender("untraced"),
+    "stock": Contender("stock"),
+    "tuned": Contender("stock", sysctls="sunrpc.rdma_max_inline_read=8192 "
+                                        "sunrpc.rdma_max_inline_write=8192 "
+                                        "sunrpc.svc_rdma.max_req_size=8192"),
+    "tcp": Contender("stock", proto="tcp"),
+    "ours-hfi": Contender("ours", provider="16b"),
+    "stock-hfi": Contender("stock", provider="16b"),
+}
+
+
+@contextmanager
+def running(name: str, client: Guest, server: Guest) -> Iterator[Contender]:
+    """Freshly loaded modules, and an nfsd that serves FILE."""
+    host.progress(f"measuring {name}")
+    contender = CONTENDERS[name]
+    for guest in {client, server}:
+        providers.use(guest, contender.provider)
+        modules.load(guest, contender.transport)
+        if contender.sysctls:
+            guest.run(f"sysctl {contender.sysctls}")
+    OPCOST.install(client)
+    nfs.start_server(server)
+    server.run(f"head -c {MIB} /dev/urandom >{nfs.EXPORT}/file")
+    client.run(f"mkdir -p {nfs.MOUNT_POINT}")
+    try:
+        yield contender
+        modules.unload(client)
+        modules.unload(server)
+    finally:
+        for guest in {client, server}:
+            if guest.kernel_trouble():
+                raise LabError(guest.console_tail())
+
+
+def run_mounted(guest: Guest, contender: Contender, script: str) -> str:
+    """In one script: an idle guest's clock races ahead, and leases expire."""
+    return guest.run(f"""
+        {nfs.mount_command(guest, "4.2", proto=contender.proto)}
+        {script}
+        umount {nfs.MOUNT_POINT}""", timeout=900)
