@@ -1,47 +1,71 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Which RDMA device a guest has on eth0.
+"""Which RDMA device a guest has on eth0. Guests boot with soft-RoCE."""
 
-"rxe" is soft-RoCE, which guests boot with. "9b" and "16b" are softhfi, sending
-in that wire format.
-"""
+from dataclasses import dataclass
 
 from . import build
 from .guest import Guest
 
+
+@dataclass(frozen=True)
+class Provider:
+    device: str
+    link_type: str
+    parameters: str = ""
+
+
+PROVIDERS = {
+    "rxe": Provider("rxe0", "rxe"),
+    "9b": Provider("hfi0", "softhfi", "wire_format=9b"),
+    "16b": Provider("hfi0", "softhfi", "wire_format=16b"),
+    # The least that the transport accepts.
+    "small": Provider("hfi0", "softhfi",
+                      "max_sge=1 max_mr_pages=32 max_qp_wr=16"),
+    # Only the debug kernel has this one.
+    "siw": Provider("siw0", "siw"),
+}
 WIRE_FORMATS = ["9b", "16b"]
-PROVIDERS = ["rxe", *WIRE_FORMATS]
 
 DRIVER = "/root/softhfi.ko"
 ADD_SOFTHFI = "rdma link add hfi0 type softhfi netdev eth0"
-ADD_RXE = "rdma link add rxe0 type rxe netdev eth0"
 
 
 def current(guest: Guest) -> str:
-    return next((name for name in WIRE_FORMATS
-                 if (DRIVER, name) in guest.installed), "rxe")
+    return next((name for name, provider in PROVIDERS.items()
+                 if provider in guest.installed), "rxe")
 
 
-def _copy_driver(guest: Guest) -> None:
+def device(guest: Guest) -> str:
+    return PROVIDERS[current(guest)].device
+
+
+def add_command(guest: Guest, name: str = "", netdev: str = "eth0") -> str:
+    """Adds a device of the guest's provider; by default, its usual one."""
+    provider = PROVIDERS[current(guest)]
+    return (f"rdma link add {name or provider.device} "
+            f"type {provider.link_type} netdev {netdev}")
+
+
+def _load_driver(guest: Guest, parameters: str) -> None:
     if DRIVER not in guest.installed:
         guest.put(DRIVER, build.driver(guest.root))
         guest.run(f"modprobe -a $(modinfo -F depends {DRIVER} | tr , ' ')")
         guest.installed.add(DRIVER)
+    guest.run(f"insmod {DRIVER} {parameters}")
 
 
-def use(guest: Guest, provider: str) -> None:
+def use(guest: Guest, name: str) -> None:
     """Replace the guest's device, unless it is of this provider already."""
-    old = current(guest)
-    if old == provider:
+    old, new = PROVIDERS[current(guest)], PROVIDERS[name]
+    if old == new:
         return
-    guest.run("rdma link delete rxe0" if old == "rxe" else
-              "rdma link delete hfi0; rmmod softhfi")
-    guest.installed.discard((DRIVER, old))
-    if provider == "rxe":
-        guest.run(ADD_RXE)
-    else:
-        _copy_driver(guest)
-        guest.run(f"insmod {DRIVER} wire_format={provider}\n{ADD_SOFTHFI}")
-        guest.installed.add((DRIVER, provider))
+    guest.run(f"rdma link delete {old.device}"
+              + "; rmmod softhfi" * (old.link_type == "softhfi"))
+    guest.installed.discard(old)
+    if new.link_type == "softhfi":
+        _load_driver(guest, new.parameters)
+    guest.installed.add(new)
+    guest.run(add_command(guest))
 
 
 def of_pair(providers: str) -> tuple[str, str]:

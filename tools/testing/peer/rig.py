@@ -3,7 +3,7 @@
 
 import random
 
-from lab import Guest, Process, Program, modules, network, nfs
+from lab import Guest, Process, Program, modules, network, nfs, providers
 
 from . import private_data
 from .client import ScriptedClient
@@ -84,6 +84,7 @@ class Rig:
 
     def _set_up(self) -> None:
         network.boot(self.guest)
+        providers.use(self.guest, "rxe")
         modules.load(self.guest, "ours")
         nfs.start_server(self.guest)
         self.guest.put(f"{nfs.EXPORT}/sample", SAMPLE)

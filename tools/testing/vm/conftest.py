@@ -7,7 +7,8 @@ from functools import partial
 
 import pytest
 
-from lab import Guest, Root, Timeout, modules, network, nfs, providers, tracing
+from lab import (Guest, Root, Timeout, coverage, memory, modules, network, nfs,
+                 providers, tracing)
 from lab.root import DEFAULT_KERNEL, KERNELS
 
 GUESTS = pytest.StashKey[tuple]()
@@ -17,6 +18,11 @@ def pytest_addoption(parser):
     parser.addoption("--kernel", choices=KERNELS, default=DEFAULT_KERNEL)
     parser.addoption("--pairings", default="ours-ours,ours-stock,stock-ours",
                      help="CLIENT-SERVER transports for the pair fixture")
+    parser.addoption("--provider", choices=providers.PROVIDERS, default="rxe",
+                     help="for the tests that do not ask for one")
+    parser.addoption("--seed", type=int, default=1, help="of random faults")
+    parser.addoption("--faults", type=int, default=20,
+                     help="random faults in each test of them")
 
 
 def pytest_generate_tests(metafunc):
@@ -80,6 +86,15 @@ def machines(pytestconfig, root):
         pytestconfig.stash[GUESTS] = guests
         yield guests
         del pytestconfig.stash[GUESTS]
+        if pytestconfig.getoption("kernel") == "debug":
+            network.side_by_side(*(partial(examine, guest) for guest in guests
+                                   if guest.running))
+
+
+def examine(guest):
+    """What the debug kernel has to say after the last test."""
+    coverage.collect(guest)
+    assert memory.leaks(guest) == ""
 
 
 def tidy(guest):
@@ -90,9 +105,9 @@ def tidy(guest):
 
 
 @pytest.fixture
-def provider():
+def provider(pytestconfig):
     """The guests' RDMA device. Parametrise this for softhfi."""
-    return "rxe"
+    return pytestconfig.getoption("provider")
 
 
 @pytest.fixture

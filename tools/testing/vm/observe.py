@@ -40,6 +40,13 @@ def wait_for_no_connection(*guests):
         guest.wait_until("[[ $(rdma resource show qp) != *' RC '* ]]")
 
 
+def wait_for_no_rdma_objects(*guests):
+    """The RDMA core keeps one PD, CQ and QP for management datagrams."""
+    for guest in guests:
+        guest.wait_until("rdma resource show | "
+                         "grep -E 'pd [01] cq [01] qp [01] .*mr 0'")
+
+
 def transports(client):
     """The columns of every RDMA transport in /proc/self/mountstats."""
     lines = re.findall(r"^\txprt:\trdma (.*)$",

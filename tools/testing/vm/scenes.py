@@ -5,13 +5,11 @@ from contextlib import contextmanager
 
 import pytest
 
-from lab import Program, nfs
+from lab import Program, nfs, providers
 from workloads import KIB
 
 CHURN = Program("churn", "vm/churn.c")
 NFSD_LISTEN = Program("nfsd_listen", "vm/nfsd_listen.c")
-
-ADD_DEVICE = "rdma link add rxe0 type rxe netdev eth0"
 
 
 def slow(*pairings):
@@ -27,14 +25,14 @@ def slow(*pairings):
 
 @contextmanager
 def churning(client, mnt, threads=4, max_length=64 * KIB, mode="direct",
-             server=None):
+             server=None, name=""):
     """Keep verified I/O going, none of which may fail.
 
     Yields a function that waits until every thread has moved on. Given the
     server, its own copy of the file is checked at the end.
     """
     CHURN.install(client)
-    name = f"churn-{mode}"
+    name = f"churn-{mode}{name}"
     copy = f"/tmp/{name}" if server else ""
     with client.spawn(f"churn {mode} {mnt}/{name} {threads} {max_length} "
                       f"{copy}") as churn:
@@ -104,9 +102,9 @@ def listening_on(server, *addresses):
 
 @contextmanager
 def device_removed(guest):
-    guest.run("rdma link delete rxe0", timeout=20)
+    guest.run(f"rdma link delete {providers.device(guest)}", timeout=10)
     yield
-    guest.run(ADD_DEVICE)
+    guest.run(providers.add_command(guest))
 
 
 @contextmanager
@@ -134,6 +132,6 @@ def mute_button(guest):
     guest.run(f"tc qdisc add {netem} 0%")
     yield muted
     guest.run(f"""
-        rdma link delete rxe0
+        rdma link delete {providers.device(guest)}
         tc qdisc delete dev eth0 root
-        {ADD_DEVICE}""")
+        {providers.add_command(guest)}""")

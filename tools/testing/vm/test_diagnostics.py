@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from lab import nfs, tracing
+from lab import nfs, providers, tracing
 from observe import (CONNECTIONS, connection, connections, logged,
                      wait_for_no_connection)
 from scenes import churning
@@ -41,10 +41,13 @@ def test_debugfs_agrees_with_the_rdma_core(pair):
         assert view["buffer_bytes"] >= 8 * inline
         assert view["send_queue_used"] < view["send_queue_depth"]
         assert view.items() >= {
-            "role": guest.name, "state": "established", "device": "rxe0",
+            "role": guest.name, "state": "established",
+            "device": providers.device(guest),
             "inline_send": inline, "inline_recv": inline,
-            "remote_invalidate": "yes", "credits": 64, "in_flight": 0,
-            "credit_errors": 0, "last_failure": "none"}.items()
+            # The stock server invalidates without announcing it.
+            "remote_invalidate": "yes" if pair.server_is_ours else "no",
+            "credits": 64, "in_flight": 0, "credit_errors": 0,
+            "last_failure": "none"}.items()
         assert connections(guest) == []
     if pair.client_is_ours:
         view = views[pair.client]

@@ -9,15 +9,18 @@ from itertools import pairwise
 
 import pytest
 
-from lab import Trace, modules, nfs, tracing
+from lab import Trace, modules, nfs, providers, tracing
 from observe import (connection, logged, transport, wait_for_event,
-                     wait_for_log, wait_for_no_connection, xids)
+                     wait_for_log, wait_for_no_connection,
+                     wait_for_no_rdma_objects, xids)
 from scenes import (churning, device_removed, disconnect, doomed_writer,
                     listening_on, mute_button, second_address, server_stalled,
                     server_stopped, slow)
 from workloads import exchange, fill_directory
 
 our_client = pytest.mark.pairings("ours-ours", "ours-stock")
+# Soft-RoCE's management QP never recovers from a packet that it cannot send.
+on_softhfi = pytest.mark.parametrize("provider", ["16b"])
 
 
 @contextmanager
@@ -102,6 +105,7 @@ def test_io_follows_the_server_to_a_new_address(pair):
 
 @our_client
 @slow("ours-ours")
+@on_softhfi
 def test_io_survives_the_loss_of_the_clients_address(pair):
     """No event tells of that, so the stock client waits for its timeout."""
     client, server = pair.client, pair.server
@@ -117,7 +121,7 @@ def test_io_survives_the_loss_of_the_clients_address(pair):
 
 @contextmanager
 def bonded(guest, address):
-    """Put rxe1 on a bond whose link address changes when it fails over."""
+    """Put a device on a bond whose link address changes on failover."""
     guest.run(f"""
         ip link set eth1 mtu 9000 up
         ip link add bond type bond mode active-backup fail_over_mac active
@@ -129,10 +133,10 @@ def bonded(guest, address):
         ip address add {address}/24 dev bond
         echo 1 >/proc/sys/net/ipv4/conf/all/arp_ignore
         echo 1 >/proc/sys/net/ipv4/conf/bond/arp_notify
-        rdma link add rxe1 type rxe netdev bond""")
+        {providers.add_command(guest, "bonded", "bond")}""")
     yield address
     guest.run("""
-        rdma link delete rxe1
+        rdma link delete bonded
         echo 0 >/proc/sys/net/ipv4/conf/all/arp_ignore
         ip -batch - <<<'link delete bond
                         link delete left
@@ -141,6 +145,7 @@ def bonded(guest, address):
 
 
 @slow("ours-ours")
+@on_softhfi
 def test_io_survives_a_bond_failover(pair):
     """The server's listener is bound to the address that moves."""
     client, server = pair.client, pair.server
@@ -200,7 +205,8 @@ def test_a_device_can_go_while_connecting_and_after_a_killed_mount(pair):
             client.wait_until(connecting)
         with device_removed(client):
             modules.wait_until_unused(client)
-    assert "stage handshake: device rxe0 was removed" in log[0]
+    device = providers.device(client)
+    assert f"stage handshake: device {device} was removed" in log[0]
     with pair.mount() as mnt:
         exchange(pair, mnt, [70001], "direct")
 
@@ -310,6 +316,4 @@ def test_many_restarts_while_writers_are_killed(pair):
             with doomed_writer(client, mnt) as victim, server_stopped(server):
                 victim.kill()
             keeps_moving()
-    wait_for_no_connection(client, server)
-    for guest in client, server:
-        guest.wait_until("[[ $(rdma resource show) = *'pd 1 cq 1 qp 1 '* ]]")
+    wait_for_no_rdma_objects(client, server)

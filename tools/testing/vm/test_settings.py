@@ -5,9 +5,9 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from lab import host, modules, nfs, tracing
+from lab import host, modules, nfs, providers, tracing
 from observe import CONNECTIONS, connection, transport
-from scenes import ADD_DEVICE, churning
+from scenes import churning
 from workloads import KIB, MIB, exchange, inline_threshold, setting, tasks
 
 CLIENT = "/proc/sys/sunrpc"
@@ -217,7 +217,7 @@ def rdma_core_with(server, options):
             rmmod rdma_ucm rdma_cm iw_cm ib_cm rdma_rxe ib_uverbs ib_core
             modprobe ib_core {options}
             modprobe -a rdma_rxe rdma_ucm
-            {ADD_DEVICE}""")
+            {providers.add_command(server)}""")
         modules.load(server, "ours")
         nfs.start_server(server)
 

@@ -16,6 +16,7 @@ mount -t tracefs none /sys/kernel/tracing
 mount -t tmpfs none /dev/shm
 mount -t tmpfs none /tmp
 echo 60 >/proc/sys/kernel/hung_task_timeout_secs
+[ ! -e /sys/kernel/debug/kmemleak ] || echo scan=off >/sys/kernel/debug/kmemleak
 cd /root
 python3 -I -S /lab/agent.py
 echo "lab: the agent has ended"
