@@ -194,13 +194,13 @@ class Stock(Host):
         thread = 7 if (5, 13) <= self.kernel < (6, 8) else 8
 
         self.emit(time, "svcrdma_wc_receive" if old else "svcrdma_wc_recv",
-                  **receive, **status)
+                  cpu=1, **receive, **status)
         self.emit(time + 20, "svcrdma_decode_rqst", 7, **receive, xid=xid)
         if old:
             self.emit(time + 30, "svcrdma_send_rseg", 7, length=8192)
         self.emit(time + 40, "svcrdma_post_chunk" if old
                   else "svcrdma_post_read_chunk", 7, **read)
-        self.emit(time + 440, "svcrdma_wc_read", **read, **status)
+        self.emit(time + 440, "svcrdma_wc_read", cpu=1, **read, **status)
         if self.kernel >= (6, 8):
             self.emit(time + 480, "svcrdma_read_finished", thread, **receive)
         self.emit(time + 490, "svc_xdr_recvfrom", thread, xid=xid,

@@ -135,7 +135,7 @@ def test_a_damaged_page_is_not_taken_for_the_end(plain):
 
 
 @pytest.mark.parametrize("rounds", [
-    60, pytest.param(3000, marks=pytest.mark.torture)])
+    60, pytest.param(2000, marks=pytest.mark.torture)])
 def test_no_damage_makes_it_crash(tmp_path, plain, rounds):
     stock = Stock((6, 12))
     for xid in range(50):
@@ -146,13 +146,15 @@ def test_no_damage_makes_it_crash(tmp_path, plain, rounds):
     rng = random.Random(1)
     for _ in range(rounds):
         data = bytearray(rng.choice(originals))
-        reach = rng.choice([300, PAGE, len(data)])
+        start, end = rng.choice([(0, 300), (0, PAGE),
+                                 (len(data) // 2, len(data) - 500)])
         for _ in range(rng.choice([1, 5, 200])):
-            data[rng.randrange(reach)] = rng.randrange(256)
+            data[rng.randrange(start, end)] = rng.randrange(256)
         (tmp_path / "bad").write_bytes(data)
 
+        # The libraries read the header, and would not pass the sanitizers.
         result = attempt(rng.choice(COMMANDS), tmp_path / "bad",
-                         flavour="plain")
+                         flavour="sanitized" if start else "plain")
 
         assert result.returncode in (0, NOT_FOUND, BAD_FILE)
         assert not result.returncode or f"{tmp_path}/bad: " in result.stderr

@@ -114,9 +114,10 @@ def test_two_clients_with_the_same_xids_and_three_clocks(save, order):
         "192.0.2.3:701": {"wire": 100, "nfsd": 300}}
 
 
-def test_stock_hosts_are_joined_while_their_clocks_drift_apart(save):
+@pytest.mark.parametrize("rate, offset", [(1.0005, -11), (0.9995, -7)])
+def test_stock_hosts_are_joined_while_their_clocks_drift(save, rate, offset):
     client = Stock((6, 12))
-    server = Stock((6, 12), clock=9 * SECOND, rate=1.0005)
+    server = Stock((6, 12), clock=9 * SECOND, rate=rate)
     for xid in range(1, 201):
         client.write(xid * 20 * SECOND, xid)
         server.serve_write(xid * 20 * SECOND + 120, xid)
@@ -125,7 +126,9 @@ def test_stock_hosts_are_joined_while_their_clocks_drift_apart(save):
 
     assert (summary["rpcs"], summary["joined"]) == (200, 200)
     assert summary["files"][1]["clock_offset_us"] == pytest.approx(
-        -11 * SECOND, abs=100)
+        offset * SECOND, abs=100)
+    assert summary["connections"][0]["mean_phases_us"][
+        "rdma-read"] == pytest.approx(400, abs=1)
 
 
 def test_files_with_nothing_in_common_are_not_joined(save):

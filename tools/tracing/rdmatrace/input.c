@@ -72,13 +72,18 @@ static void close_file(struct file *file)
 	g_free(file->types);
 }
 
+static void place_in_time(struct stream *stream)
+{
+	stream->time = common_time(stream->file->host, stream->records.time);
+}
+
 static bool advance(struct stream *stream)
 {
 	if (!records_next(&stream->records)) {
 		records_close(&stream->records);
 		return false;
 	}
-	stream->time = common_time(stream->file->host, stream->records.time);
+	place_in_time(stream);
 	return true;
 }
 
@@ -94,6 +99,15 @@ static void sift_down(struct input *input, unsigned int index)
 		heap[index] = heap[child];
 	}
 	heap[index] = stream;
+}
+
+/* A host's events stay in order only if all of its streams use the same offset. */
+static void order_streams(struct input *input)
+{
+	for (unsigned int i = input->heap_size; i--;) {
+		place_in_time(input->heap[i]);
+		sift_down(input, i);
+	}
 }
 
 static void open_streams(struct input *input, struct file *file)
@@ -158,13 +172,11 @@ static void show_progress(const struct input *input)
 	fprintf(stderr, "reading: %3.0f%%\r", 100 * done / input->bytes);
 }
 
-static void read_streams(struct input *input)
+static void read_streams(struct input *input, struct model *model)
 {
 	bool shows_progress = input->bytes >= LONG_READ && isatty(STDERR_FILENO);
 
-	for (unsigned int i = input->heap_size; i--;)
-		sift_down(input, i);
-
+	order_streams(input);
 	for (uint64_t count = 1; input->heap_size; count++) {
 		struct stream *stream = input->heap[0];
 
@@ -172,6 +184,9 @@ static void read_streams(struct input *input)
 		if (!advance(stream))
 			input->heap[0] = input->heap[--input->heap_size];
 		sift_down(input, 0);
+		if (model->clock_moved)
+			order_streams(input);
+		model->clock_moved = false;
 		if (shows_progress && count % PROGRESS_INTERVAL == 0)
 			show_progress(input);
 	}
@@ -195,7 +210,7 @@ void input_read(struct host *hosts, unsigned int count)
 		open_file(&input.files[i], &hosts[i]);
 		open_streams(&input, &input.files[i]);
 	}
-	read_streams(&input);
+	read_streams(&input, hosts->model);
 
 	for (unsigned int i = 0; i < count; i++) {
 		/* The kernel lost events, and no page says where. */

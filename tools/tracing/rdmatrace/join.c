@@ -133,6 +133,8 @@ static void follow_drift(const struct rpc *call)
 		server->clock.offset += error;
 	else if (client->clock.parent == server->index)
 		client->clock.offset -= error;
+	if (error)
+		client->model->clock_moved = true;
 }
 
 static void release(struct rpc *rpc)

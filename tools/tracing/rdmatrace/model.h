@@ -183,6 +183,7 @@ struct model {
 	GHashTable *errors;		/* counts, by interned name */
 	struct join *join;
 	uint64_t joined;
+	bool clock_moved;		/* until the input has caught up */
 
 	void (*take_rpc)(const struct rpc *rpc, void *context);
 	void *context;
