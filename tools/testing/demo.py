@@ -1,12 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Mounts over RDMA in a guest, moves data, and shows the trace."""
+"""Mounts over RDMA in a guest, moves data, and explains the trace."""
 
+import json
+import subprocess
 import sys
+from pathlib import Path
 
-from lab import Guest, LabError, Root, build, host, modules, network, nfs
+from lab import (Guest, LabError, Root, build, host, modules, network, nfs,
+                 tools)
 from lab.trace import RECORDING, report
 
 MNT = nfs.MOUNT_POINT
+RECORD = f"trace-cmd record -q -e rpcrdma -o {RECORDING}"
 
 
 def heading(text: str) -> None:
@@ -31,26 +36,43 @@ def start(guest: Guest) -> None:
          "grep rdma /proc/fs/nfsd/portlist")
 
 
-def move_data(guest: Guest) -> None:
-    heading("Mounting, and sending 16 MiB there and back")
-    show(guest, f"mkdir {MNT}", nfs.mount_command(guest),
-         "head -c 16M /dev/urandom >/tmp/data",
-         f"dd if=/tmp/data of={MNT}/data bs=1M oflag=direct status=noxfer",
-         f"dd if={MNT}/data of=/tmp/back bs=1M iflag=direct status=noxfer",
+def move_data(guest: Guest) -> Path:
+    heading("Mounting, and sending 16 MiB there and back, with a recording")
+    steps = ";\n    ".join([
+        nfs.mount_command(guest),
+        f"dd if=/tmp/data of={MNT}/data bs=1M oflag=direct status=noxfer",
+        f"dd if={MNT}/data of=/tmp/back bs=1M iflag=direct status=noxfer"])
+    show(guest, f"mkdir {MNT}", "head -c 16M /dev/urandom >/tmp/data",
+         f"{RECORD} sh -ec '\n    {steps}'",
          f"cmp /tmp/data {nfs.EXPORT}/data",
          "cmp /tmp/data /tmp/back",
          "grep xprt: /proc/self/mountstats")
+    saved = host.CHECKOUT / "trace.dat"
+    saved.write_bytes(guest.get(RECORDING))
+    return saved
 
 
 def trace_one_read(guest: Guest) -> None:
     heading("Tracing a 1 MiB read through client and server")
-    show(guest, f"trace-cmd record -q -e rpcrdma -o {RECORDING} "
-         f"dd if={MNT}/data of=/dev/null bs=1M count=1 iflag=direct "
-         "status=none")
+    show(guest, f"{RECORD} dd if={MNT}/data of=/dev/null bs=1M count=1 "
+         "iflag=direct status=none")
     print(f"guest# trace-cmd report {RECORDING}\n{report(guest)}", end="")
-    saved = host.CHECKOUT / "trace.dat"
-    saved.write_bytes(guest.get(RECORDING))
-    print(f"\nThe recording is in {saved}.")
+
+
+def analyse(recording: Path) -> None:
+    rdmatrace = tools.build() / "rdmatrace/rdmatrace"
+
+    def ask(*words: str) -> None:
+        print(f"host$ rdmatrace {' '.join(words)}", flush=True)
+        subprocess.run([rdmatrace, *words, recording], check=True)
+
+    heading(f"What rdmatrace makes of the first recording, {recording}")
+    ask("summary")
+    heading("Where the time of the slowest WRITE went")
+    slow = json.loads(host.output(rdmatrace, "slow", "--json", "--count=100",
+                                  recording))
+    ask("rpc", next(rpc["xid"] for rpc in slow["slowest"]
+                    if rpc["procedure"] == "NFSv4 WRITE"))
 
 
 def main() -> None:
@@ -59,13 +81,14 @@ def main() -> None:
     build.modules(root)
     with network.single(root) as guest:
         start(guest)
-        move_data(guest)
+        recording = move_data(guest)
         trace_one_read(guest)
         heading("Unmounting and unloading")
         modules.unload(guest)
         if guest.kernel_trouble():
             raise LabError(guest.console_tail())
     print("The data arrived intact. Next: make test, make bench.")
+    analyse(recording)
 
 
 if __name__ == "__main__":
