@@ -36,7 +36,7 @@ void softhfi_complete_send(struct softhfi_qp *qp, enum ib_wc_status status)
 	bool notify = false;
 
 	if (wqe->wr.opcode == IB_WR_LOCAL_INV)
-		softhfi_key_quiesce(wqe->wr.ex.invalidate_rkey);
+		softhfi_remote_quiesce(qp);
 	if (status != IB_WC_SUCCESS || softhfi_is_signalled(qp, wqe)) {
 		trace_softhfi_completion(&rvt->ibqp, cq, qp->dev->rdi.wc_opcode[wqe->wr.opcode],
 					 wqe->length, status);

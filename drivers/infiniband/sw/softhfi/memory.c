@@ -15,8 +15,6 @@
 #include "qp.h"
 
 #define GUARD_BITS	8
-/* The rest of a key changes with each registration of the MR. */
-#define KEY_MR		GENMASK(31, 8)
 
 static struct {
 	rwlock_t lock;
@@ -30,9 +28,9 @@ void __init softhfi_memory_init(void)
 		rwlock_init(&guards[index].lock);
 }
 
-static rwlock_t *guard_of(u32 rkey)
+static rwlock_t *guard_of(const struct softhfi_qp *qp)
 {
-	return &guards[hash_32(rkey & KEY_MR, GUARD_BITS)].lock;
+	return &guards[hash_ptr(qp->rvt->ibqp.pd, GUARD_BITS)].lock;
 }
 
 /**
@@ -61,7 +59,7 @@ bool softhfi_remote_begin(struct softhfi_qp *qp, struct softhfi_access *access, 
 	if (check_add_overflow(address, length, &end))
 		return false;
 
-	access->guard = guard_of(rkey);
+	access->guard = guard_of(qp);
 	access->bytes.num_sge = 1;
 	read_lock(access->guard);
 	if (!rvt_rkey_ok(qp->rvt, &access->bytes.sge, length, address, rkey, right)) {
@@ -81,11 +79,14 @@ void softhfi_remote_end(struct softhfi_access *access)
 	read_unlock(access->guard);
 }
 
-/* Waits for the accesses that began before @rkey was invalidated. */
-void softhfi_key_quiesce(u32 rkey)
+/*
+ * Waits for the accesses that have begun in the QP's PD, whatever their keys:
+ * rdmavt does not show us the unsignalled invalidations in a chain.
+ */
+void softhfi_remote_quiesce(const struct softhfi_qp *qp)
 {
-	write_lock(guard_of(rkey));
-	write_unlock(guard_of(rkey));
+	write_lock(guard_of(qp));
+	write_unlock(guard_of(qp));
 }
 
 /* rdmavt would also invalidate a user's MR, which is not a fast registration. */
@@ -93,7 +94,7 @@ bool softhfi_remote_invalidate(struct softhfi_qp *qp, u32 rkey)
 {
 	if (ibpd_to_rvtpd(qp->rvt->ibqp.pd)->user || rvt_invalidate_rkey(qp->rvt, rkey))
 		return false;
-	softhfi_key_quiesce(rkey);
+	softhfi_remote_quiesce(qp);
 	return true;
 }
 

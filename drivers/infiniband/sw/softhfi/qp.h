@@ -202,7 +202,7 @@ bool softhfi_remote_begin(struct softhfi_qp *qp, struct softhfi_access *access, 
 			  u64 address, u32 length, int right);
 void softhfi_remote_end(struct softhfi_access *access);
 bool softhfi_remote_invalidate(struct softhfi_qp *qp, u32 rkey);
-void softhfi_key_quiesce(u32 rkey);
+void softhfi_remote_quiesce(const struct softhfi_qp *qp);
 void softhfi_place(struct rvt_sge_state *to, struct softhfi_arrival *from, u32 length,
 		   bool release);
 
