@@ -10,65 +10,39 @@
 #ifndef _TRACE_MISC_IBHDR_CLASSES_H
 #define _TRACE_MISC_IBHDR_CLASSES_H
 
-/* An input record has l2 between these two groups. */
-#define IBHDR_FIRST_FIELDS						\
-	__field(u8, ack)						\
-	__field(u8, age)						\
-	__field(bool, becn)						\
-	__field(bool, fecn)
+/*
+ * What a record shares with a struct softhfi_header, as one list that both
+ * declares and copies. An input record has l2 between the two parts.
+ */
+#define IBHDR_BEFORE_L2(byte, flag)					\
+	byte(ack) byte(age) flag(becn) flag(fecn)
+#define IBHDR_AFTER_L2(byte, half, word)				\
+	byte(l4) byte(lnh) byte(lver) byte(mig) byte(opcode) byte(pad)	\
+	byte(rc) byte(sc) byte(se) byte(sl) byte(tver)			\
+	half(entropy) half(len) half(pkey)				\
+	word(dlid) word(psn) word(qpn) word(slid)			\
+	word(dest_qpn) word(src_qpn)
+
+#define ibhdr_flag(name)	__field(bool, name)
+#define ibhdr_byte(name)	__field(u8, name)
+#define ibhdr_half(name)	__field(u16, name)
+#define ibhdr_word(name)	__field(u32, name)
+#define ibhdr_copy(name)	(_to->name = _from->name),
+
+#define IBHDR_FIRST_FIELDS	IBHDR_BEFORE_L2(ibhdr_byte, ibhdr_flag)
 #define IBHDR_OTHER_FIELDS						\
-	__field(u8, l4)							\
-	__field(u8, lnh)						\
-	__field(u8, lver)						\
-	__field(u8, mig)						\
-	__field(u8, opcode)						\
-	__field(u8, pad)						\
-	__field(u8, rc)							\
-	__field(u8, sc)							\
-	__field(u8, se)							\
-	__field(u8, sl)							\
-	__field(u8, tver)						\
-	__field(u16, entropy)						\
-	__field(u16, len)						\
-	__field(u16, pkey)						\
-	__field(u32, dlid)						\
-	__field(u32, psn)						\
-	__field(u32, qpn)						\
-	__field(u32, slid)						\
-	__field(u32, dest_qpn)						\
-	__field(u32, src_qpn)						\
+	IBHDR_AFTER_L2(ibhdr_byte, ibhdr_half, ibhdr_word)		\
 	__dynamic_array(u8, ehdrs, ibhdr_hlen(packet))
 
-/* Between a record and a struct softhfi_header, either way. */
+/* Either way. */
 #define IBHDR_COPY(to, from)						\
 	do {								\
 		typeof(to) _to = (to);					\
 		typeof(from) _from = (from);				\
 									\
-		_to->ack = _from->ack;					\
-		_to->age = _from->age;					\
-		_to->becn = _from->becn;				\
-		_to->fecn = _from->fecn;				\
-		_to->l4 = _from->l4;					\
-		_to->lnh = _from->lnh;					\
-		_to->lver = _from->lver;				\
-		_to->mig = _from->mig;					\
-		_to->opcode = _from->opcode;				\
-		_to->pad = _from->pad;					\
-		_to->rc = _from->rc;					\
-		_to->sc = _from->sc;					\
-		_to->se = _from->se;					\
-		_to->sl = _from->sl;					\
-		_to->tver = _from->tver;				\
-		_to->entropy = _from->entropy;				\
-		_to->len = _from->len;					\
-		_to->pkey = _from->pkey;				\
-		_to->dlid = _from->dlid;				\
-		_to->psn = _from->psn;					\
-		_to->qpn = _from->qpn;					\
-		_to->slid = _from->slid;				\
-		_to->dest_qpn = _from->dest_qpn;			\
-		_to->src_qpn = _from->src_qpn;				\
+		IBHDR_BEFORE_L2(ibhdr_copy, ibhdr_copy)			\
+		IBHDR_AFTER_L2(ibhdr_copy, ibhdr_copy, ibhdr_copy)	\
+		(void)0;						\
 	} while (0)
 
 static inline u32 ibhdr_hlen(const struct softhfi_packet *packet)

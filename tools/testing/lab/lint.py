@@ -17,11 +17,16 @@ SCRIPTS = ["checkpatch.pl", "const_structs.checkpatch", "spelling.txt",
 TRACE_LAYOUT = "COMPLEX_MACRO,OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT"
 # What checkpatch lets pass in which files. The first match counts.
 EXCEPTIONS = {
+    # Its lists of fields take macros as arguments.
+    "include/trace/misc/ibhdr_classes.h":
+        f"{TRACE_LAYOUT},MACRO_ARG_PRECEDENCE,MACRO_ARG_REUSE",
     # Trace headers keep the layout that they have throughout the kernel.
     "include/trace/": TRACE_LAYOUT,
     "drivers/infiniband/sw/softhfi/trace.h": TRACE_LAYOUT,
     # These stand in for the kernel's own macros.
     "tools/testing/unit/shim": "EXPORT_SYMBOL,MACRO_ARG_REUSE",
+    "drivers/infiniband/sw/softhfi/wire_user.h":
+        "PREFER_DEFINED_ATTRIBUTE_MACRO",
     # GLib's types, and declarations that checkpatch takes for statements.
     "tools/tracing/rdmatrace/": "CAMELCASE,LINE_SPACING,SPACING",
     # libFuzzer's entry point.
@@ -84,7 +89,9 @@ def compiler() -> None:
     directory = cache.build_dir(root.path.name, "lint")
     with cache.locked(directory):
         build.kbuild(root, directory, "-k W=1 KCFLAGS=-Werror C=1 "
-                     "CF='-Wsparse-error -Wbitwise -D__CHECK_ENDIAN__'")
+                     "CF='-Wsparse-error -Wbitwise -D__CHECK_ENDIAN__ "
+                     # rdmavt's own headers have such arrays.
+                     "-Wno-flexible-array-array'")
 
 
 def tracing_tools() -> None:

@@ -198,7 +198,7 @@ static void only_rc_and_ud_opcodes_pass(void **state)
 	for (int opcode = 0; opcode < 256; opcode++) {
 		bool known = (opcode <= 0x17 && opcode != 0x15) || opcode == 0x64 || opcode == 0x65;
 
-		assert_int_equal(with_byte(&write_9b, 12, opcode) != SOFTHFI_WIRE_BAD_OPCODE, known);
+		assert_true((with_byte(&write_9b, 12, opcode) != SOFTHFI_WIRE_BAD_OPCODE) == known);
 	}
 }
 
@@ -362,7 +362,8 @@ static void a_packet_cut_short_is_refused(void)
 	u8 header[SOFTHFI_MAX_HEADER] = {};
 
 	softhfi_wire_encode(&packet, header);
-	assert_int_equal(decode(&decoded, header, draw(0, packet.size - 1)), SOFTHFI_WIRE_TRUNCATED);
+	assert_int_equal(decode(&decoded, header, draw(0, packet.size - 1)),
+			 SOFTHFI_WIRE_TRUNCATED);
 }
 
 static void a_payload_beyond_the_packet_size_is_refused(void)

@@ -75,9 +75,9 @@ static void each_extended_header_has_its_text(void **state)
 			"vaddr:0x102030405060708 rkey:0x090a0b0c sdata:d0e0f1011121314 cdata:15161718191a1b1c");
 	assert_extended(SOFTHFI_ATOMIC_ACK, counting, 12,
 			"aeth syn:0x01 ACK msn:0x00020304 origdata:5060708090a0b0c");
-	assert_extended(SOFTHFI_ACK, (u8[4]){ 0x2c }, 4, "aeth syn:0x2c RNRNAK msn:0x00000000");
-	assert_extended(SOFTHFI_ACK, (u8[4]){ 0x62 }, 4, "aeth syn:0x62 NAK msn:0x00000000");
-	assert_extended(SOFTHFI_ACK, (u8[4]){ 0x40 }, 4, "aeth syn:0x40  msn:0x00000000");
+	assert_extended(SOFTHFI_ACK, (u8[4]) { 0x2c }, 4, "aeth syn:0x2c RNRNAK msn:0x00000000");
+	assert_extended(SOFTHFI_ACK, (u8[4]) { 0x62 }, 4, "aeth syn:0x62 NAK msn:0x00000000");
+	assert_extended(SOFTHFI_ACK, (u8[4]) { 0x40 }, 4, "aeth syn:0x40  msn:0x00000000");
 	assert_extended(SOFTHFI_UD_SEND, counting, 8,
 			"deth qkey:0x01020304 sqpn:0x060708 entropy:0x05");
 	assert_extended(SOFTHFI_UD_SEND_IMM, counting, 12, "deth qkey:0x01020304 sqpn:0x060708");

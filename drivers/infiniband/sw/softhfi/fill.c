@@ -176,7 +176,9 @@ bool softhfi_fill(struct sk_buff *skb, const struct softhfi_packet *packet, cons
 		const struct rvt_sge *sge = &payload->sge;
 		u32 length = rvt_get_sge_length(&payload->sge, left);
 
-		part = may_refer(packet, sge) ? refer(&writer, sge->vaddr, length, left + trailer) : 0;
+		part = 0;
+		if (may_refer(packet, sge))
+			part = refer(&writer, sge->vaddr, length, left + trailer);
 		if (!part) {
 			part = length;
 			ok = ok && copy(&writer, sge->vaddr, part);

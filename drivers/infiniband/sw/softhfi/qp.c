@@ -135,11 +135,12 @@ static void discard_receives(struct rvt_rq *queue)
 
 	if (!ring)
 		return;
-	guard(spinlock)(&ring->c_lock);
+	spin_lock(&ring->c_lock);
 	if (queue->wq)
 		RDMA_WRITE_UAPI_ATOMIC(queue->wq->tail, RDMA_READ_UAPI_ATOMIC(queue->wq->head));
 	ring->tail = READ_ONCE(ring->head);
 	ring->count = 0;
+	spin_unlock(&ring->c_lock);
 }
 
 static void forget_route(struct rvt_qp *rvt)
@@ -164,8 +165,9 @@ static void reset_qp(struct rvt_qp *rvt)
 
 static void lock_and_forget_route(struct rvt_qp *rvt, u64 unused)
 {
-	guard(spinlock_bh)(&rvt->r_lock);
+	spin_lock_bh(&rvt->r_lock);
 	forget_route(rvt);
+	spin_unlock_bh(&rvt->r_lock);
 }
 
 /* A QP can outlive the namespace that its route belongs to. */

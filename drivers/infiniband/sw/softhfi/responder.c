@@ -295,8 +295,8 @@ static void repeat_atomic(struct softhfi_qp *qp, u32 psn)
 	u32 age;
 
 	for (age = 1; age <= SOFTHFI_MAX_FETCHES; age++) {
-		u32 index = (rvt->r_head_ack_queue + SOFTHFI_MAX_FETCHES - age) % SOFTHFI_MAX_FETCHES;
-		const struct rvt_ack_entry *result = &rvt->s_ack_queue[index];
+		u32 index = rvt->r_head_ack_queue + SOFTHFI_MAX_FETCHES - age;
+		const struct rvt_ack_entry *result = &rvt->s_ack_queue[index % SOFTHFI_MAX_FETCHES];
 
 		if (result->sent && result->psn == psn) {
 			send_original(qp, result);
