@@ -34,7 +34,7 @@ DEPMOD = $(if $(DESTDIR),,depmod $(RELEASE))
 TOOLS = $(MAKE) -C tools/tracing $(if $(O),O="$(abspath $(O))")
 
 .PHONY: modules tools clean install modules_install tools_install uninstall \
-	demo test lint unit fuzz vmtest bench torture help
+	demo test lint unit fuzz vmtest matrix bench torture help
 
 CONFIG = $(KDIR)/include/config/auto.conf
 
@@ -67,7 +67,7 @@ uninstall:
 	rm -f $(foreach name,$(MODULES) softhfi,"$(UPDATES)/$(name).ko")
 	$(DEPMOD)
 
-demo test lint unit fuzz vmtest bench torture:
+demo test lint unit fuzz vmtest matrix bench torture:
 	@$(MAKE) --no-print-directory -C tools/testing $@
 
 help:
@@ -82,7 +82,8 @@ help:
 	@echo 'These set up what they need, and run the modules in QEMU guests only:'
 	@echo 'make demo         mount NFS over RDMA, move data and show the trace'
 	@echo 'make test         all of: make lint, make unit, make fuzz, make vmtest [PYTEST=...]'
-	@echo 'make torture      the long runs'
+	@echo 'make matrix       VM tests on Linux 6.1, 6.12 and 7.3 [KERNELS=...]'
+	@echo 'make torture      the long runs [TORTURE=...]'
 	@echo 'make bench        compare with the stock module and with TCP'
 
 endif

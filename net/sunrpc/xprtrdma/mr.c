@@ -5,6 +5,7 @@
  *   map -> register -> invalidate (here, or by the server) -> release
  */
 
+#include "mapping.h"
 #include "xprtrdma.h"
 #include <trace/events/xprtrdma.h>
 
@@ -107,45 +108,6 @@ static struct xprtrdma_mr *mr_get(struct xprtrdma_flight *flight)
 	return mr;
 }
 
-static void unmap_pages(struct xprtrdma_mr *mr, struct ib_device *device)
-{
-	ib_dma_unmap_sg(device, mr->pages.sgl, mr->region.nents, mr->region.direction);
-}
-
-/*
- * An IOMMU may merge entries: the MR takes the merged count, and unmapping ours.
- * Bounce buffers may put a gap beside a partial page. The MR then stops short,
- * and we map again no more than it took.
- */
-static int map_run(struct xprtrdma_mr *mr, struct rpcrdma_cursor *cursor)
-{
-	struct ib_device *device = mr->ib_mr->device;
-	struct scatterlist *sg = mr->pages.sgl;
-	u32 most = cursor->remaining;
-
-	for (;;) {
-		struct rpcrdma_cursor run = rpcrdma_cursor(cursor->buf, cursor->offset, most);
-		int mapped, taken;
-
-		/* An IOMMU marks the first entry of a list that it bounced, for good. */
-		*sg = (struct scatterlist) {};
-		mr->region.nents = rpcrdma_cursor_to_sg(&run, sg, mr->conn->mr_pages);
-		mapped = ib_dma_map_sg(device, sg, mr->region.nents, mr->region.direction);
-		if (!mapped)
-			return -ENOBUFS;
-		taken = ib_map_mr_sg(mr->ib_mr, sg, mapped, NULL, PAGE_SIZE);
-		if (taken == mapped && mr->ib_mr->length == run.offset - cursor->offset)
-			break;
-		unmap_pages(mr, device);
-		if (taken < 0 || !mr->ib_mr->length || mr->ib_mr->length >= most)
-			return -EIO;
-		most = mr->ib_mr->length;
-	}
-	*cursor = rpcrdma_cursor(cursor->buf, cursor->offset + mr->ib_mr->length,
-				 cursor->remaining - mr->ib_mr->length);
-	return 0;
-}
-
 /*
  * krb5p frees its encrypted pages when a call is encoded again, which sunrpc may
  * do before it has told us to close. The server must not get to read them then.
@@ -180,17 +142,18 @@ struct xprtrdma_mr *xprtrdma_mr_map(struct xprtrdma_flight *flight,
 {
 	struct xprtrdma_mr *mr = mr_get(flight);
 	struct ib_mr *ib_mr;
-	int err;
+	int entries;
 
 	if (!mr)
 		return ERR_PTR(-EAGAIN);
 	ib_mr = mr->ib_mr;
-	mr->region.direction = direction;
-	err = map_run(mr, cursor);
-	if (err) {
+	entries = xprtrdma_map_run(ib_mr, mr->pages.sgl, mr->conn->mr_pages, cursor, direction);
+	if (entries < 0) {
 		mr_put(mr);
-		return ERR_PTR(err);
+		return ERR_PTR(entries);
 	}
+	mr->region.nents = entries;
+	mr->region.direction = direction;
 
 	/*
 	 * The server sees an address of our choosing, of which only the offset
@@ -266,7 +229,8 @@ struct xprtrdma_mr *xprtrdma_mr_find(struct xprtrdma_flight *flight, u32 handle)
 static void mr_release(struct xprtrdma_flight *flight, struct xprtrdma_mr *mr)
 {
 	trace_xprtrdma_mr_unmap(&flight->tag, &mr->region);
-	unmap_pages(mr, flight->conn->core.pd->device);
+	ib_dma_unmap_sg(flight->conn->core.pd->device, mr->pages.sgl, mr->region.nents,
+			mr->region.direction);
 	walk_transient_pages(flight, mr, put_page);
 	list_del(&mr->link);
 	mr_put(mr);

@@ -13,6 +13,7 @@ cursor_SOURCES := rpcrdma/cursor.c
 pool_SOURCES := rpcrdma/pool.c
 send_queue_SOURCES := rpcrdma/send_queue.c rpcrdma/limits.c
 plan_SOURCES := xprtrdma/plan.c rpcrdma/cursor.c
+mapping_SOURCES := xprtrdma/mapping.c rpcrdma/cursor.c
 layout_SOURCES := svcrdma/layout.c rpcrdma/header.c
 
 # softhfi's codec brings its own stand-ins for the kernel, so it needs no shim.

@@ -37,10 +37,19 @@ struct scatterlist {
 	struct page *page;
 	u32 length;
 	u32 offset;
+	u64 dma_address;
+	u32 dma_length;
+	bool bounced;
 };
 
 #define sg_next(sg)		((sg) + 1)
-#define sg_set_page(sg, ...)	(*(sg) = (struct scatterlist){ __VA_ARGS__ })
+
+static inline void sg_set_page(struct scatterlist *sg, struct page *page, u32 length, u32 offset)
+{
+	sg->page = page;
+	sg->length = length;
+	sg->offset = offset;
+}
 
 struct kvec {
 	void *iov_base;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The fields of the verbs that the send queue and the limits look at.
+ * The fields of the verbs that the tested files look at.
  */
 
 enum dma_data_direction { DMA_NONE };
@@ -33,9 +33,20 @@ struct ib_send_wr {
 	int send_flags;
 };
 
+struct ib_mr {
+	struct ib_device *device;
+	u64 length;
+};
+
 struct ib_sge {};
 struct ib_qp;
 struct rdma_cm_id;
 struct rdma_conn_param;
 
 int ib_post_send(struct ib_qp *qp, const struct ib_send_wr *wr, const struct ib_send_wr **bad);
+int ib_dma_map_sg(struct ib_device *device, struct scatterlist *sg, int entries,
+		  enum dma_data_direction direction);
+void ib_dma_unmap_sg(struct ib_device *device, struct scatterlist *sg, int entries,
+		     enum dma_data_direction direction);
+int ib_map_mr_sg(struct ib_mr *mr, struct scatterlist *sg, int entries, unsigned int *offset,
+		 unsigned int page_size);

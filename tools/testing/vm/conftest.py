@@ -45,9 +45,10 @@ def pytest_collection_modifyitems(config, items):
         return parameter(item, "provider").replace("rxe", ""), pairing(item)
 
     def wanted(item):
-        return not pairing(item) or all(
-            pairing(item) in marker.args
-            for marker in item.iter_markers("pairings"))
+        choices = {"pairings": pairing(item),
+                   "kernels": config.getoption("kernel")}
+        return all(choice in marker.args for name, choice in choices.items()
+                   for marker in item.iter_markers(name) if choice)
 
     config.hook.pytest_deselected(
         items=[item for item in items if not wanted(item)])

@@ -72,13 +72,8 @@ def writer_killed_in_an_outage(stage):
 
 
 def memory_pressure(stage):
-    """With no free memory left to use, each allocation needs reclaim."""
-    stage.pair.client.run(f"""
-        usual=$(</proc/sys/vm/min_free_kbytes)
-        awk '/^MemFree/ {{ print $2 - 8192 }}' /proc/meminfo \\
-            >/proc/sys/vm/min_free_kbytes
-        head -c 4M /dev/zero >{stage.mnt}/dirty
-        echo $usual >/proc/sys/vm/min_free_kbytes""")
+    with scenes.short_of_memory(stage.pair.client):
+        stage.pair.client.run(f"head -c 4M /dev/zero >{stage.mnt}/dirty")
 
 
 @contextmanager

@@ -115,8 +115,19 @@ def second_address(guest, address):
 
 
 @contextmanager
-def mute_button(guest):
-    """Yield a block within which all that the guest sends is lost.
+def short_of_memory(guest):
+    """With no free memory left to use, each allocation needs reclaim."""
+    reserve = "/proc/sys/vm/min_free_kbytes"
+    usual = guest.run(f"""
+        echo $(<{reserve})
+        awk '/^MemFree/ {{ print $2 - 8192 }}' /proc/meminfo >{reserve}""")
+    yield
+    guest.run(f"echo {int(usual)} >{reserve}")
+
+
+@contextmanager
+def mute_button(guest, percent=100):
+    """Yield a block within which what the guest sends is lost.
 
     Enter before there is traffic: soft-RoCE's management QP does not survive
     a qdisc being added, or a link going down, while it sends.
@@ -125,7 +136,7 @@ def mute_button(guest):
 
     @contextmanager
     def muted():
-        guest.run(f"tc qdisc change {netem} 100%")
+        guest.run(f"tc qdisc change {netem} {percent}%")
         yield
         guest.run(f"tc qdisc change {netem} 0%")
 

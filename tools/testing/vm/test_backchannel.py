@@ -6,9 +6,9 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from lab import nfs, tracing
-from observe import transport, wait_for_event, xids
-from scenes import disconnect, mute_button, slow
+from lab import crowd, nfs, tracing
+from observe import connections, transport, transports, wait_for_event, xids
+from scenes import churning, disconnect, mute_button, short_of_memory, slow
 from workloads import ours_only
 
 CALLBACKS_ARE_UP = "grep -q 'callback state: UP' /proc/fs/nfsd/clients/*/info"
@@ -64,6 +64,7 @@ def recall(pair, mnt, names):
 
 
 @pytest.mark.parametrize("version", ["4.2", ours_only("4.1")])
+@pytest.mark.any_provider
 def test_delegations_are_recalled_before_and_after_a_reconnect(pair, version):
     with pair.mount(version) as mnt:
         with delegated(pair, mnt, 8) as names:
@@ -97,3 +98,21 @@ def test_a_recall_arrives_after_more_than_the_idle_timeout(pair):
         time.sleep(320)
         recall(pair, mnt, names)
         assert transport(pair.client)["connect_count"] == 1
+
+
+@pytest.mark.torture
+@pytest.mark.pairings("ours-ours")
+def test_recalls_reach_a_busy_client_that_is_short_of_memory(healthy):
+    """A reply or a callback that found no Receive would end its connection."""
+    client, server = healthy.ours
+    with crowd.connections(client, server, 14) as (other,), \
+            healthy.mount("4.1", "nconnect=16") as mnt, \
+            delegated(healthy, mnt, 24) as names, \
+            churning(client, mnt, 16), churning(client, other, 8, name="3"):
+        assert len(connections(client)) == 30
+        with short_of_memory(client):
+            overwrite(server, names).finish(timeout=60)
+        assert "DELEG" not in server.run(
+            f"grep -F -f <(cd {nfs.EXPORT}; stat -c ':%i ' {' '.join(names)})"
+            " /proc/locks || true")
+        assert {each["connect_count"] for each in transports(client)} == {1}

@@ -10,7 +10,7 @@ import pytest
 
 from lab import Program, nfs, tracing
 from observe import logged
-from scenes import device_removed
+from scenes import device_removed, second_address, server_stopped
 
 pytestmark = pytest.mark.pairings("ours-ours")
 
@@ -42,6 +42,7 @@ def assert_fails(client, address, port=nfs.PORT, prefix="", *,
     return line
 
 
+@pytest.mark.any_provider
 def test_no_listener(pair):
     assert_fails(pair.client, pair.server.address, 20050,
                  error=errno.ECONNREFUSED, stage="handshake",
@@ -126,3 +127,33 @@ def test_a_storm_of_failures_does_not_flood_the_log(pair):
     assert len(attempts) == 25
     assert 0 < len(log) < 25
     time.sleep(RATE_LIMIT_SECONDS)  # or the next test's lines are dropped
+
+
+@contextmanager
+def referral(server, target):
+    """The export's "moved" points at its "there", under another address."""
+    export = f"'*:{nfs.EXPORT}/moved'"
+    server.run(f"""
+        cd {nfs.EXPORT}
+        mkdir moved there; echo found >there/file
+        mount -t tmpfs none moved
+        exportfs -o fsid=7,insecure,no_subtree_check,refer=/there@{target} \\
+            {export}""")
+    yield
+    server.run(f"exportfs -u {export}; exportfs -f; umount {nfs.EXPORT}/moved")
+
+
+def test_a_referral_to_a_server_with_no_rdma_falls_back_at_once(pair):
+    """The NFS client tries RDMA first, even under a TCP mount."""
+    client, server = pair.client, pair.server
+    with server_stopped(server), \
+            second_address(server, "192.0.2.11") as address, \
+            referral(server, address):
+        server.run("rpc.nfsd 2; echo Y >/proc/fs/nfsd/v4_end_grace")
+        with pair.mount(proto="tcp") as mnt, \
+                tracing(client, "rpcrdma/xprtrdma_connect") as attempts:
+            assert client.run(f"cat {mnt}/moved/file; umount {mnt}/moved",
+                              timeout=20) == "found\n"
+        nfs.stop_server(server)
+    attempt, = attempts
+    assert attempt.keys["cause"] == "no-listener"

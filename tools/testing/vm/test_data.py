@@ -8,8 +8,9 @@ from itertools import accumulate
 import pytest
 
 from lab import nfs, tracing
-from workloads import (KIB, MIB, PAGE, VERSIONS, exchange, in_torture,
-                       inline_threshold, ours_only, tasks, with_stock)
+from workloads import (KIB, MIB, PAGE, VERSIONS, every_shape, exchange,
+                       in_torture, inline_threshold, ours_only, tasks,
+                       with_stock)
 
 on_both_drivers = pytest.mark.parametrize("provider", [
     "rxe", ours_only("16b"),
@@ -126,3 +127,14 @@ def test_long_fio(healthy, version, direct):
     with healthy.mount(version) as mnt:
         fio(healthy.client, mnt, f"--direct={direct} --numjobs=4 --size=64M "
             "--bssplit=512/20:4k/30:8k/20:36k/20:256k/7:1m/3", timeout=900)
+
+
+@pytest.mark.torture
+@pytest.mark.any_provider
+@pytest.mark.pairings("ours-ours")
+def test_every_shape_of_call_and_deep_queues(healthy):
+    every_shape(healthy)
+    with healthy.mount() as mnt:
+        exchange(healthy, mnt, LANDMARKS, "direct")
+        fio(healthy.client, mnt, "--direct=1 --size=12M "
+            "--bssplit=4k/40:36k/45:256k/12:1m/3", timeout=600)

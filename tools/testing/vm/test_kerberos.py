@@ -17,6 +17,7 @@ def data_chunks(trace):
 
 
 @pytest.mark.parametrize("version", ["4.2", ours_only("3")])
+@pytest.mark.any_provider
 def test_every_flavour_carries_data(healthy, version):
     client, server = healthy.client, healthy.server
     names = fill_directory(server, 60)

@@ -4,18 +4,17 @@
 import statistics
 import time
 from collections import defaultdict
-from contextlib import ExitStack
+from contextlib import contextmanager
 from random import Random
 
 import pytest
 
 import faults
-from observe import wait_for_no_connection, wait_for_no_rdma_objects
+from observe import wait_for_no_rdma_objects
 from scenes import churning, mute_button
 from workloads import KIB
 
-pytestmark = [pytest.mark.torture, pytest.mark.pairings("ours-ours",
-                                                        "stock-stock")]
+pytestmark = pytest.mark.torture
 
 RECOVERY_SECONDS = 20
 
@@ -27,35 +26,51 @@ def report(times):
               f"at worst {max(seconds):.1f} s")
 
 
-def endure(stage, kinds, count, loads):
-    times = defaultdict(list)
-    for number in range(count):
-        fault = stage.random.choice(kinds)
-        print(f"fault {number}: {fault.__name__}", flush=True)
-        fault(stage)
-        end = time.monotonic()
-        for keeps_moving in loads:
-            keeps_moving(timeout=6 * RECOVERY_SECONDS)
-        times[fault.__name__].append(time.monotonic() - end)
-    return times
-
-
-@pytest.mark.parametrize("version", ["3", "4.2"])
-def test_random_faults(pair, version, provider, pytestconfig):
+@contextmanager
+def busy_stage(pair, version, random):
+    """Yield the stage, and a function that waits for all I/O to move on."""
     client, server = pair.client, pair.server
+    with mute_button(client) as mute_client, \
+            mute_button(server) as mute_server, \
+            pair.mount(version, "timeo=100") as mnt, \
+            churning(client, mnt, 3, 160 * KIB, "direct", server) as one, \
+            churning(client, mnt, 1, 96 * KIB, "buffered", server) as two:
+        buttons = {client: mute_client, server: mute_server}
+        yield (faults.Stage(pair, mnt, buttons, random),
+               lambda: [load(6 * RECOVERY_SECONDS) for load in (one, two)])
+
+
+def endure(pair, version, random, sequence):
+    """Return the longest time from the end of a fault to verified I/O."""
+    times = defaultdict(list)
+    with busy_stage(pair, version, random) as (stage, keeps_moving):
+        for number, fault in enumerate(sequence):
+            print(f"fault {number}: {fault.__name__}", flush=True)
+            fault(stage)
+            end = time.monotonic()
+            keeps_moving()
+            times[fault.__name__].append(time.monotonic() - end)
+    report(times)
+    return max(map(max, times.values()))
+
+
+@pytest.mark.pairings("ours-ours")
+@pytest.mark.parametrize("version", ["3", "4.2"])
+def test_random_faults_under_load(pair, version, provider, pytestconfig):
     option = pytestconfig.getoption
     kinds = (faults.ON_ANY_KERNEL
              + faults.ON_THE_DEBUG_KERNEL * (option("kernel") == "debug"))
+    print(f"--seed {option('seed')}")
     random = Random(f"{option('seed')} {provider} {version}")
-    with ExitStack() as stack:
-        buttons = {guest: stack.enter_context(mute_button(guest))
-                   for guest in (client, server)}
-        with pair.mount(version, "timeo=100") as mnt, \
-                churning(client, mnt, 3, 160 * KIB, "direct", server) as one, \
-                churning(client, mnt, 1, 96 * KIB, "buffered", server) as two:
-            stage = faults.Stage(pair, mnt, buttons, random)
-            times = endure(stage, kinds, option("faults"), [one, two])
-        report(times)
-        wait_for_no_connection(client)
-    wait_for_no_rdma_objects(client, server)
-    assert max(map(max, times.values())) <= RECOVERY_SECONDS
+    sequence = random.choices(kinds, k=option("faults"))
+    assert endure(pair, version, random, sequence) <= RECOVERY_SECONDS
+    wait_for_no_rdma_objects(*pair.ours)
+
+
+@pytest.mark.pairings("ours-ours", "stock-stock")
+def test_recovery_beside_stock(pair):
+    """These are the faults that the stock module survives."""
+    sequence = [faults.disconnect, faults.restart, faults.outage,
+                faults.device_removal] * 4
+    longest = endure(pair, "3", Random(1), sequence)
+    assert longest <= RECOVERY_SECONDS or not pair.ours

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import pytest
 
+from faults import allocations_failing
 from lab import Trace, modules, nfs, providers, tracing
 from observe import (connection, logged, transport, wait_for_event,
                      wait_for_log, wait_for_no_connection,
@@ -16,7 +17,7 @@ from observe import (connection, logged, transport, wait_for_event,
 from scenes import (churning, device_removed, disconnect, doomed_writer,
                     listening_on, mute_button, second_address, server_stalled,
                     server_stopped, slow)
-from workloads import exchange, fill_directory
+from workloads import exchange, fill_directory, in_torture
 
 our_client = pytest.mark.pairings("ours-ours", "ours-stock")
 # Soft-RoCE's management QP never recovers from a packet that it cannot send.
@@ -45,6 +46,7 @@ def calls_accounted_for(pair):
     assert set(ends.values()) == {1}
 
 
+@pytest.mark.any_provider
 def test_io_survives_disconnects_and_a_server_restart(pair):
     client, server = pair.client, pair.server
     with calls_accounted_for(pair) as trace, pair.mount() as mnt, \
@@ -164,6 +166,7 @@ def test_io_survives_a_bond_failover(pair):
         nfs.unmount_all(client)
 
 
+@pytest.mark.any_provider
 def test_io_survives_the_removal_of_a_device(pair):
     with calls_accounted_for(pair), pair.mount() as mnt, \
             churning(pair.client, mnt) as keeps_moving:
@@ -237,6 +240,7 @@ def mr_ids(events):
     return Counter(event.keys["mr.id"] for event in events)
 
 
+@pytest.mark.any_provider
 def test_a_signal_fences_memory_before_the_caller_goes_on(pair):
     """The late reply finds its chunk gone, which breaks the connection."""
     client, server = pair.client, pair.server
@@ -317,3 +321,52 @@ def test_many_restarts_while_writers_are_killed(pair):
                 victim.kill()
             keeps_moving()
     wait_for_no_rdma_objects(client, server)
+
+
+@pytest.mark.pairings("ours-ours")
+@pytest.mark.parametrize("rounds", [3, in_torture(100)])
+def test_starting_and_stopping_nfsd_in_a_loop_leaks_nothing(pair, rounds):
+    server = pair.server
+    nfs.stop_server(server)
+    server.run(f"""
+        for _ in {{1..{rounds}}}; do
+            echo rdma {nfs.PORT} >/proc/fs/nfsd/portlist
+            echo 1 >/proc/fs/nfsd/threads
+            echo 0 >/proc/fs/nfsd/threads
+        done""", timeout=900)
+    modules.wait_until_unused(server)
+    assert server.run("rdma resource show cm_id") == ""
+
+
+@pytest.mark.torture
+@pytest.mark.pairings("ours-ours")
+def test_packets_are_dropped_during_connects(pair):
+    """On the debug kernel, lockdep watches what the handshakes wait for."""
+    client, server = pair.ours
+    with mute_button(client, 30) as lossy_out, \
+            mute_button(server, 30) as lossy_back, \
+            pair.mount("3") as mnt, churning(client, mnt) as keeps_moving, \
+            tracing(client, "rpcrdma/xprtrdma_op_connect") as attempts:
+        with lossy_out(), lossy_back():
+            for _ in range(15):
+                disconnect(client)
+                time.sleep(2)
+        keeps_moving()
+    assert len(attempts) >= 3
+
+
+@pytest.mark.torture
+@pytest.mark.pairings("ours-ours")
+@pytest.mark.kernels("debug")
+@pytest.mark.parametrize("module", ["rpcrdma", "xprtrdma", "svcrdma"])
+def test_teardown_finishes_while_allocations_fail(pair, module):
+    """Those of Receives are the core's."""
+    with pair.mount("3") as mnt, churning(pair.client, mnt) as keeps_moving:
+        for percent in 100, 30, 3:
+            with allocations_failing(pair.client, module, percent), \
+                    allocations_failing(pair.server, module, percent):
+                for _ in range(3):
+                    disconnect(pair.client)
+                    time.sleep(1)
+            keeps_moving()
+    wait_for_no_rdma_objects(*pair.ours)

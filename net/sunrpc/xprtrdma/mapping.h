@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _XPRTRDMA_MAPPING_H
+#define _XPRTRDMA_MAPPING_H
+
+#include <linux/sunrpc/rpcrdma_cursor.h>
+#include <rdma/ib_verbs.h>
+
+int xprtrdma_map_run(struct ib_mr *mr, struct scatterlist *sg, u32 max_entries,
+		     struct rpcrdma_cursor *cursor, enum dma_data_direction direction);
+
+#endif /* _XPRTRDMA_MAPPING_H */
