@@ -11,7 +11,8 @@ from pathlib import Path
 from lab import Guest, LabError, Root, cache, host, network
 from lab.root import DEFAULT_KERNEL, KERNELS
 
-from . import chart, clock, cost, footprint, hosts, profile, table, work
+from . import (chart, clock, cost, footprint, hosts, profile, rdmatrace, table,
+               work)
 from .subjects import CONTENDERS, OPERATIONS
 
 
@@ -55,6 +56,11 @@ def run_clock(args: argparse.Namespace) -> None:
         clock.report(*guests)
 
 
+def run_rdmatrace(args: argparse.Namespace) -> None:
+    with alone(args, counting=False) as guest:
+        rdmatrace.report(guest)
+
+
 def run_profile(args: argparse.Namespace) -> None:
     with alone(args) as guest:
         profile.report(guest, args.contenders, args.operations, args.rows)
@@ -68,7 +74,8 @@ def run_hosts(args: argparse.Namespace) -> None:
 
 
 USUAL_PARTS = {"cost": run_cost, "work": run_work, "memory": run_memory,
-               "scale": run_scale, "clock": run_clock}
+               "scale": run_scale, "clock": run_clock,
+               "rdmatrace": run_rdmatrace}
 PARTS = USUAL_PARTS | {"profile": run_profile, "hosts": run_hosts}
 
 
