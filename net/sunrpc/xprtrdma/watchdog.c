@@ -34,7 +34,8 @@ static void probe(struct xprtrdma_conn *conn)
 
 	dog->probing = true;
 	/* Any key will do but 0, to which some iWARP adapters give a meaning. */
-	dog->wr = (struct ib_rdma_wr) { .wr.opcode = IB_WR_RDMA_WRITE, .rkey = 1, .remote_addr = 1 };
+	dog->wr = (struct ib_rdma_wr) { .rkey = 1, .remote_addr = 1 };
+	dog->wr.wr.opcode = IB_WR_RDMA_WRITE;
 	rpcrdma_op_init(&conn->core, &dog->probe, 0, probe_retired);
 	dog->probe.signaled = true;
 	trace_xprtrdma_probe(&conn->core.ident, dog->probe.cid, false);

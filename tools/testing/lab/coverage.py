@@ -68,7 +68,7 @@ def _merge(root: Root) -> Lines:
 
 def report(root: Root) -> bool:
     """Print the lines that never ran; return whether each module passes."""
-    modules = defaultdict(list)
+    modules: dict[str, list[bool]] = defaultdict(list)
     for name, lines in sorted(_merge(root).items()):
         modules[Path(name).parent.name] += lines.values()
         if missed := sorted(number for number in lines if not lines[number]):
