@@ -60,10 +60,16 @@ def doomed_writer(client, mnt):
 
 
 def disconnect(client, new_address=None):
-    """Make the client drop its connections, by rewriting their address."""
+    """Make the client drop its connections, by rewriting their address.
+
+    If a call holds the transport's lock, sunrpc forgets to wake the writer.
+    A signal does, and the writer may then still get the lock.
+    """
     client.run(f"""
         for file in /sys/kernel/sunrpc/xprt-switches/*/xprt-*-rdma/dstaddr; do
-            echo {new_address or "$(<$file)"} >$file
+            before=$(rdma resource show cm_id)
+            until timeout 2 tee $file <<<{new_address or "$(<$file)"} ||
+                  [ "$(rdma resource show cm_id)" != "$before" ]; do :; done
         done""")
 
 

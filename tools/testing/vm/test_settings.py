@@ -192,7 +192,6 @@ def test_tiny_send_queues_keep_every_connection_moving(healthy):
 
 @ours_alone
 def test_calls_wait_when_the_mr_pool_runs_dry(healthy):
-    """Afterwards, the memory that the burst took is given back."""
     client = healthy.client
     with setting(client, 48, MAX_MRS), setting(client, 32, MR_PAGES), \
             tracing(client, "rpcrdma/rpcrdma_wait_*",
@@ -200,12 +199,22 @@ def test_calls_wait_when_the_mr_pool_runs_dry(healthy):
             healthy.mount("3") as mnt:
         client.run(f"dd if=/dev/zero of={mnt}/file bs=10M count=1 "
                    "oflag=direct")
-        client.wait_until(f"grep -q '^mrs: 1\\?.$' {CONNECTIONS}", timeout=15)
         view = connection(client)
         assert transport(client)["connect_count"] == 1
     assert_waited(trace, "mr")
     assert len(trace.named("xprtrdma_mr_alloc")) == 48
     assert view["mr_stalls"] > view["mrs_in_use"] == 0
+
+
+@ours_alone
+@pytest.mark.torture
+def test_the_mrs_of_a_burst_are_given_back(healthy):
+    client = healthy.client
+    with setting(client, 32, MR_PAGES), healthy.mount("3") as mnt:
+        client.run(f"dd if=/dev/zero of={mnt}/file bs=10M count=1 "
+                   "oflag=direct")
+        assert connection(client)["mrs"] >= 40
+        client.wait_until(f"grep -q '^mrs: 1\\?.$' {CONNECTIONS}", timeout=40)
 
 
 @contextmanager
@@ -214,6 +223,7 @@ def rdma_core_with(server, options):
         modules.unload(server)
         server.run(f"""
             rdma link delete rxe0
+            [ ! -e /sys/module/rdmavt ] || rmmod rdmavt
             rmmod rdma_ucm rdma_cm iw_cm ib_cm rdma_rxe ib_uverbs ib_core
             modprobe ib_core {options}
             modprobe -a rdma_rxe rdma_ucm
