@@ -25,6 +25,16 @@
 #define system_unbound_wq system_dfl_wq
 #endif
 
+#ifdef COMPAT_PERCPU_WORKQUEUE
+#define COMPAT_WQ_PERCPU WQ_PERCPU
+#else
+#define COMPAT_WQ_PERCPU 0
+#endif
+
+#ifndef timer_container_of
+#define timer_container_of from_timer
+#endif
+
 #ifdef COMPAT_ASSIGN_STR_SOURCE
 #define compat_assign_str(field, source) __assign_str(field, source)
 #else

@@ -20,6 +20,8 @@ COMPAT_FLAGS := \
 	$(call where,ASSIGN_STR_SOURCE,define __assign_str.dst. src,trace/stages/stage6_*.h) \
 	$(call where,CALLBACK_LOCK,sv_cb_lock,linux/sunrpc/svc.h) \
 	$(call where,SECURE_PORT_OP,xpo_secure_port,linux/sunrpc/svc_xprt.h) \
+	$(call unless,NO_DEVICE_MEMORY,skb_frags_readable,linux/skbuff.h) \
+	$(call unless,NO_GID_REMOVAL,roce_del_all_netdev_gids,rdma/ib_verbs.h) \
 	$(call unless,NO_MEMALLOC_FLAGS,memalloc_flags_save,linux/sched/mm.h) \
 	$(call unless,NO_COUNTER_ARRAYS,percpu_counter_init_many,linux/percpu_counter.h) \
 	$(call unless,NO_LINUX_UNALIGNED,get_unaligned,linux/unaligned.h) \
@@ -29,5 +31,9 @@ COMPAT_FLAGS := \
 # Newer kernels.
 COMPAT_FLAGS += \
 	$(call where,DEFAULT_WORKQUEUE,system_dfl_wq,linux/workqueue.h) \
+	$(call where,PERCPU_WORKQUEUE,WQ_PERCPU,linux/workqueue.h) \
+	$(call where,TUNNEL_FLAGS,ipcb_flags,net/udp_tunnel.h) \
+	$(call where,TUNNEL_TAKES_SOCK,udp_tunnel_sock_release.struct sock \*,net/udp_tunnel.h) \
+	$(call unless,NO_IPV6_STUB,ipv6_dst_lookup_flow,net/ipv6_stubs.h) \
 	$(call where,REPLY_PAGES_APART,rq_pages_nfree,linux/sunrpc/svc.h) \
 	$(if $(call finds,NS_GPL.*stringify,linux/export.h),,-DRPCRDMA='"RPCRDMA"')

@@ -88,7 +88,7 @@ DECLARE_EVENT_CLASS(ibhdr_input_class,
 		IBHDR_OTHER_FIELDS
 	),
 	TP_fast_assign(
-		__assign_str(dev);
+		compat_assign_str(dev, device->name);
 		__entry->etype = packet->header.l4 ? SOFTHFI_ETYPE_BYPASS : SOFTHFI_ETYPE_IB;
 		__entry->l2 = packet->header.l2;
 		IBHDR_COPY(__entry, &packet->header);
@@ -110,7 +110,7 @@ DECLARE_EVENT_CLASS(ibhdr_output_class,
 		IBHDR_OTHER_FIELDS
 	),
 	TP_fast_assign(
-		__assign_str(dev);
+		compat_assign_str(dev, device->name);
 		__entry->hdr_type = packet->header.l4 != SOFTHFI_L4_NONE;
 		IBHDR_COPY(__entry, &packet->header);
 		ibhdr_save_ehdrs(__get_dynamic_array(ehdrs), packet, bytes);

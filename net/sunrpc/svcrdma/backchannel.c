@@ -89,6 +89,22 @@ bool svcrdma_bc_receive(struct svcrdma_call *call)
 	return true;
 }
 
+static int bc_buf_alloc(struct rpc_task *task)
+{
+	struct rpc_rqst *rqst = task->tk_rqstp;
+
+	rqst->rq_buffer = kmalloc(rqst->rq_callsize + rqst->rq_rcvsize, rpc_task_gfp_mask());
+	if (!rqst->rq_buffer)
+		return -ENOMEM;
+	rqst->rq_rbuffer = rqst->rq_buffer + rqst->rq_callsize;
+	return 0;
+}
+
+static void bc_buf_free(struct rpc_task *task)
+{
+	kfree(task->tk_rqstp->rq_buffer);
+}
+
 static void bc_destroy(struct rpc_xprt *xprt)
 {
 	kfree(xprt->address_strings[RPC_DISPLAY_ADDR]);
@@ -102,12 +118,12 @@ static void bc_print_stats(struct rpc_xprt *xprt, struct seq_file *seq)
 
 static const struct rpc_xprt_ops bc_ops = {
 	.alloc_slot		= xprt_alloc_slot,
-	.buf_alloc		= rpc_malloc,
+	.buf_alloc		= bc_buf_alloc,
 	.reserve_xprt		= xprt_reserve_xprt,
 	.send_request		= bc_send_request,
 	.release_xprt		= xprt_release_xprt,
 	.wait_for_reply_request	= xprt_wait_for_reply_request_def,
-	.buf_free		= rpc_free,
+	.buf_free		= bc_buf_free,
 	.free_slot		= xprt_free_slot,
 
 	.inject_disconnect	= xprt_force_disconnect,

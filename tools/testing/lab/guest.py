@@ -18,6 +18,10 @@ from .root import Root
 KERNEL_TROUBLE = re.compile(
     r"WARNING:|BUG:|kernel BUG|Oops|Kernel panic|Call Trace:|UBSAN:"
     r"|blocked for more than|detected stall|general protection fault")
+# In Linux 6.1, the first request that any driver's user posts draws this.
+FALSE_ALARM = re.compile(
+    r"field-spanning write .* \"&wqe->wr\" at \S*/rdmavt/qp\.c:(?s:.*?)"
+    r"(---\[ end trace|\Z)")
 
 
 class Guest:
@@ -137,7 +141,8 @@ class Guest:
 
     def console(self) -> list[str]:
         """What the kernel has printed since this boot began."""
-        return self._console.read_text(errors="replace").splitlines()
+        text = self._console.read_text(errors="replace")
+        return FALSE_ALARM.sub("", text).splitlines()
 
     def console_tail(self, length: int = 80) -> str:
         """The last lines, from no later than the first sign of trouble."""

@@ -219,7 +219,7 @@ void softhfi_device_init(struct softhfi_dev *dev, struct net_device *netdev)
 	struct ib_device *ibdev = &rdi->ibdev;
 
 	ib_set_device_ops(ibdev, &device_ops);
-	strscpy(ibdev->node_desc, KBUILD_MODNAME);
+	strscpy(ibdev->node_desc, KBUILD_MODNAME, sizeof(ibdev->node_desc));
 	addrconf_addr_eui48((u8 *)&ibdev->node_guid, netdev->dev_addr);
 	ibdev->phys_port_cnt = 1;
 	ibdev->num_comp_vectors = num_online_cpus();

@@ -5,6 +5,7 @@
 #ifndef _SOFTHFI_DEVICE_H
 #define _SOFTHFI_DEVICE_H
 
+#include <compat/net.h>
 #include <linux/netdevice.h>
 #include <rdma/rdmavt_qp.h>
 

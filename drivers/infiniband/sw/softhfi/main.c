@@ -250,7 +250,8 @@ static int __init softhfi_init(void)
 	int error = -ENOMEM;
 
 	softhfi_memory_init();
-	softhfi_send_wq = alloc_workqueue("softhfi", WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
+	softhfi_send_wq = alloc_workqueue("softhfi",
+					  COMPAT_WQ_PERCPU | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
 	if (!softhfi_send_wq)
 		return error;
 	removal_wq = alloc_workqueue("softhfi_removal", WQ_UNBOUND, 0);

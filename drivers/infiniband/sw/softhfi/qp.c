@@ -41,7 +41,7 @@ static void work_fn(struct work_struct *work)
 
 static void timer_fn(struct timer_list *timer)
 {
-	struct softhfi_qp *qp = from_timer(qp, timer, timer);
+	struct softhfi_qp *qp = timer_container_of(qp, timer, timer);
 
 	softhfi_qp_lock(qp);
 	if (softhfi_qp_may(qp, RVT_PROCESS_SEND_OK))

@@ -9,6 +9,7 @@
 #if !defined(_SOFTHFI_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
 #define _SOFTHFI_TRACE_H
 
+#include <compat/kernel.h>
 #include <linux/tracepoint.h>
 #include <rdma/ib_cm.h>
 #include <rdma/rdma_cm.h>
@@ -20,7 +21,7 @@
 	__field(u32, qp)
 #define SOFTHFI_QP_ASSIGN()						\
 	do {								\
-		__assign_str(dev);					\
+		compat_assign_str(dev, qp->device->name);		\
 		__entry->qp = qp->qp_num;				\
 	} while (0)
 #define SOFTHFI_QP_FORMAT	"dev=%s qp=%u"
@@ -73,7 +74,7 @@ TRACE_EVENT(softhfi_retransmit,
 	TP_fast_assign(
 		SOFTHFI_QP_ASSIGN();
 		__entry->psn = psn;
-		__assign_str(cause);
+		compat_assign_str(cause, cause);
 		__entry->window = window;
 	),
 	TP_printk(SOFTHFI_QP_FORMAT " psn=0x%08x cause=%s window=%u", SOFTHFI_QP_ARGS,
@@ -89,9 +90,9 @@ TRACE_EVENT(softhfi_drop,
 		__string(reason, reason)
 	),
 	TP_fast_assign(
-		__assign_str(dev);
+		compat_assign_str(dev, device->name);
 		__entry->qp = qp;
-		__assign_str(reason);
+		compat_assign_str(reason, reason);
 	),
 	TP_printk(SOFTHFI_QP_FORMAT " reason=%s", SOFTHFI_QP_ARGS, __get_str(reason))
 );

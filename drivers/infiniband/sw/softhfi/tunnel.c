@@ -109,15 +109,16 @@ static struct dst_entry *look_up4(const struct softhfi_path *path, struct net_de
 {
 	struct flowi4 flow = {
 		.flowi4_oif = netdev->ifindex,
-		.flowi4_tos = path->traffic_class & INET_DSCP_MASK,
 		.flowi4_proto = IPPROTO_UDP,
 		.saddr = path->local.s6_addr32[3],
 		.daddr = path->remote.s6_addr32[3],
 		.fl4_sport = source_port(path),
 		.fl4_dport = htons(SOFTHFI_UDP_PORT),
 	};
-	struct rtable *route = ip_route_output_key(dev_net(netdev), &flow);
+	struct rtable *route;
 
+	compat_flow_set_tos(&flow, path->traffic_class);
+	route = ip_route_output_key(dev_net(netdev), &flow);
 	return IS_ERR(route) ? NULL : &route->dst;
 }
 
@@ -134,7 +135,7 @@ static struct dst_entry *look_up6(struct softhfi_path *path, struct net_device *
 	};
 	struct dst_entry *route;
 
-	route = ipv6_stub->ipv6_dst_lookup_flow(dev_net(netdev), NULL, &flow, NULL);
+	route = compat_ip6_dst_lookup_flow(dev_net(netdev), NULL, &flow, NULL);
 	if (IS_ERR(route))
 		return NULL;
 	path->route_cookie = rt6_get_cookie(dst_rt6_info(route));
@@ -187,7 +188,7 @@ static void ask_for_segments(struct sk_buff *skb, u32 segment)
  * Sends @skb as datagrams of @segment bytes, or as one if that is 0. Whatever
  * goes wrong from here on is a loss on the wire, and is repaired as one.
  */
-void softhfi_path_transmit(const struct softhfi_path *path, struct sk_buff *skb, u32 segment)
+void softhfi_path_transmit(struct softhfi_path *path, struct sk_buff *skb, u32 segment)
 {
 	struct dst_entry *route = dst_clone(path->route);
 	__be16 port = htons(SOFTHFI_UDP_PORT);

@@ -54,7 +54,7 @@ void softhfi_path_set(struct softhfi_dev *dev, struct softhfi_path *path,
 bool softhfi_path_route(struct softhfi_dev *dev, struct softhfi_path *path);
 void softhfi_path_forget(struct softhfi_path *path);
 struct sk_buff *softhfi_path_alloc(const struct softhfi_path *path);
-void softhfi_path_transmit(const struct softhfi_path *path, struct sk_buff *skb, u32 segment);
+void softhfi_path_transmit(struct softhfi_path *path, struct sk_buff *skb, u32 segment);
 
 /* input.c */
 int softhfi_input(struct sock *sk, struct sk_buff *skb);

@@ -9,12 +9,12 @@
 #define _SOFTHFI_WIRE_H
 
 #ifdef __KERNEL__
+#include <compat/kernel.h>
 #include <linux/bitfield.h>
 #include <linux/bits.h>
 #include <linux/sprintf.h>
 #include <linux/string.h>
 #include <linux/types.h>
-#include <linux/unaligned.h>
 #else
 #include "wire_user.h"
 #endif
