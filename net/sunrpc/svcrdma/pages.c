@@ -50,6 +50,17 @@ static bool put_back(struct svcrdma_held_pages *held, struct page **slots, u32 i
 	return true;
 }
 
+/* nfsd does not count a page that only a GSS checksum or an NFSv3 ACL has reached. */
+static struct page **end_of_reply(const struct svc_rqst *rqstp)
+{
+	const struct xdr_buf *result = &rqstp->rq_res;
+	u32 count = DIV_ROUND_UP(result->page_base + result->page_len, PAGE_SIZE);
+
+	if (!result->page_len)
+		return rqstp->rq_next_page;
+	return max(rqstp->rq_next_page, min(result->pages + count, rqstp->rq_page_end));
+}
+
 /*
  * The reply has been copied, or its RDMA Writes have references of their own.
  * sunrpc will release the pages before rq_next_page: those that can serve again
@@ -58,8 +69,9 @@ static bool put_back(struct svcrdma_held_pages *held, struct page **slots, u32 i
 void svcrdma_pages_keep(struct svcrdma_held_pages *held, struct svc_rqst *rqstp, bool head_too)
 {
 	struct page **slots = payload_slots(rqstp);
-	struct page **end = rqstp->rq_next_page;
+	struct page **end = end_of_reply(rqstp);
 
+	rqstp->rq_next_page = end;
 	/* A call that was deferred holds the pages of another thread. */
 	if (rqstp->rq_deferred || end < slots)
 		return;

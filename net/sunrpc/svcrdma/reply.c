@@ -21,8 +21,12 @@ int svcrdma_result_payload(struct svc_rqst *rqstp, unsigned int start, unsigned 
 	/* An empty chunk asks for its result inline (RFC 8166, section 4.3.2.3). */
 	room = call->header.writes[call->payload_count].length;
 	if (room && length > room) {
+		/*
+		 * The call will be refused. Given an error here, nfsd would forget
+		 * the page cache that it has spliced in, and later write to it.
+		 */
 		call->payload_too_long = true;
-		return -E2BIG;
+		return 0;
 	}
 	call->reply.payloads[call->payload_count++] =
 		(struct svcrdma_range) { .start = start, .length = room ? length : 0 };

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from lab.nfs import EXPORT
-from peer import nfs3
+from peer import nfs3, nfs4
 from peer.endpoint import Disconnected
 from peer.header import (ERR_CHUNK, ERR_VERS, RDMA_DONE, RDMA_ERROR,
                          RDMA_MSGP, RDMA_NOMSG, Header, ReadSegment, Segment)
@@ -156,6 +156,23 @@ def test_a_reply_with_no_room_is_refused(rig, offer):
     assert answer.header.error == (ERR_CHUNK,)
     client.ping()
     assert rig.events.errors() == ["svcrdma_reply_err"]
+
+
+def test_a_refused_read_leaves_the_page_cache_alone(rig):
+    """nfsd splices a last READ, and copies an earlier one to its own pages."""
+    rig.guest.put(f"{EXPORT}/target", bytes(3 * PAGE))
+    client = rig.connect()
+    target, sample = client.handle_of("target"), client.handle_of("sample")
+
+    for _ in range(8):
+        spliced = nfs4.Compound(nfs4.putfh(target), nfs4.read(0, 3 * PAGE))
+        answer = client.call(spliced, writes=[client.memory.sink(2 * PAGE)])
+        assert answer.header.error == (ERR_CHUNK,)
+        copied = nfs4.Compound(nfs4.putfh(sample), nfs4.read(0, 3 * PAGE),
+                               nfs4.getattr_size())
+        client.call(copied, writes=[client.memory.sink(3 * PAGE)])
+
+    assert rig.guest.get(f"{EXPORT}/target") == bytes(3 * PAGE)
 
 
 def assert_closed(rig, client, event):
