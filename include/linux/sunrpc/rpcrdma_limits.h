@@ -8,7 +8,7 @@ struct ib_device_attr;
 
 enum {
 	RPCRDMA_MIN_SEND_DEPTH		= 16,
-	RPCRDMA_MAX_SIGNAL_INTERVAL	= 16,
+	RPCRDMA_MAX_SIGNAL_INTERVAL	= 32,
 	/* Each queue keeps one entry for the marker that drains it. */
 	RPCRDMA_DRAIN_ENTRIES		= 1,
 };

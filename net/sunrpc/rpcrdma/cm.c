@@ -178,7 +178,13 @@ static void send_request(struct rpcrdma_conn *conn)
 	rpcrdma_offer_encode(&conn->offer, private_data);
 	rpcrdma_conn_advance(conn, RPCRDMA_HANDSHAKE);
 	err = rdma_connect(conn->cm_id, &param);
-	if (err)
+	/* Soft-iWARP makes its TCP connection within that call. */
+	if (err == -ECONNREFUSED)
+		fail_rejected(conn, err);
+	else if (err == -EHOSTUNREACH || err == -ETIMEDOUT)
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_ANSWER,
+				  "no answer from the peer's connection manager");
+	else if (err)
 		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_TRANSPORT,
 				  "cannot send the connection request (error %d)", err);
 }

@@ -128,6 +128,33 @@ u32 rpcrdma_cursor_write(struct rpcrdma_cursor cursor, const void *from)
 }
 EXPORT_SYMBOL_NS_GPL(rpcrdma_cursor_write, RPCRDMA);
 
+/* sg_next() is a function call on some kernels, and chains are rare. */
+static struct scatterlist *next_entry(struct scatterlist *sg)
+{
+	return unlikely(sg_is_chain(sg + 1)) ? sg_next(sg) : sg + 1;
+}
+
+/* Adds after *@sg the whole pages that follow in the page array: most of any payload. */
+static u32 add_whole_pages(struct rpcrdma_cursor *cursor, struct scatterlist **sg, u32 most)
+{
+	const struct xdr_buf *buf = cursor->buf;
+	u32 offset = cursor->offset - buf->head->iov_len;
+	u32 start = buf->page_base + offset;
+	struct scatterlist *last = *sg;
+	u32 count;
+
+	if (cursor->offset < buf->head->iov_len || offset >= buf->page_len || offset_in_page(start))
+		return 0;
+	count = min_t(u32, most, min(cursor->remaining, buf->page_len - offset) / PAGE_SIZE);
+	for (u32 i = 0; i < count; i++) {
+		last = next_entry(last);
+		sg_set_page(last, buf->pages[start / PAGE_SIZE + i], PAGE_SIZE, 0);
+	}
+	advance(cursor, count * PAGE_SIZE);
+	*sg = last;
+	return count;
+}
+
 /**
  * rpcrdma_cursor_to_sg - describe the next gap-free run of a range
  * @cursor: moved past the run
@@ -155,6 +182,7 @@ u32 rpcrdma_cursor_to_sg(struct rpcrdma_cursor *cursor, struct scatterlist *sg,
 		advance(cursor, piece.length);
 		if (piece.offset + piece.length < PAGE_SIZE)
 			break;
+		entries += add_whole_pages(cursor, &sg, max_entries - entries);
 	}
 	return entries;
 }

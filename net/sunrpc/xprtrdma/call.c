@@ -7,15 +7,17 @@
 
 #include "xprtrdma.h"
 
-/* For writeback when no memory can be had. READ, WRITE and COMMIT fit. */
+/* READ, WRITE, COMMIT and most others fit. */
+#define USUAL_SIZE	SZ_4K
+
+/* For writeback when no memory can be had. */
 #define RESERVE_CALLS	8
-#define RESERVE_SIZE	SZ_4K
 
 static mempool_t *reserve;
 
 int xprtrdma_calls_init(void)
 {
-	reserve = mempool_create_kmalloc_pool(RESERVE_CALLS, RESERVE_SIZE);
+	reserve = mempool_create_kmalloc_pool(RESERVE_CALLS, USUAL_SIZE);
 	return reserve ? 0 : -ENOMEM;
 }
 
@@ -24,23 +26,63 @@ void xprtrdma_calls_exit(void)
 	mempool_destroy(reserve);
 }
 
+static void pooled_call_free(struct rpcrdma_item *item)
+{
+	kfree(container_of(item, struct xprtrdma_call, item));
+}
+
+/* Reuse spares each call an allocation, which many kernels also clear. */
+void xprtrdma_call_pool_init(struct xprtrdma_xprt *owner)
+{
+	static const struct rpcrdma_item_ops ops = { .free = pooled_call_free };
+
+	rpcrdma_pool_init(&owner->calls, &ops);
+}
+
+static struct xprtrdma_call *usual_call(struct rpcrdma_pool *pool, bool may_use_reserve)
+{
+	struct rpcrdma_item *item = rpcrdma_pool_take(pool);
+	struct xprtrdma_call *call;
+
+	if (likely(item))
+		return container_of(item, struct xprtrdma_call, item);
+
+	call = kmalloc(USUAL_SIZE, rpc_task_gfp_mask());
+	if (call) {
+		call->origin = XPRTRDMA_FROM_POOL;
+		rpcrdma_pool_adopt(pool, &call->item);
+	} else if (may_use_reserve) {
+		call = mempool_alloc(reserve, GFP_NOWAIT);
+		if (call)
+			call->origin = XPRTRDMA_FROM_RESERVE;
+	}
+	return call;
+}
+
+static struct xprtrdma_call *large_call(size_t size)
+{
+	struct xprtrdma_call *call = kmalloc(ALIGN(size, ARCH_DMA_MINALIGN), rpc_task_gfp_mask());
+
+	if (call)
+		call->origin = XPRTRDMA_FROM_HEAP;
+	return call;
+}
+
 int xprtrdma_call_alloc(struct rpc_task *task)
 {
 	struct rpc_rqst *rqst = task->tk_rqstp;
 	size_t call_size = ALIGN(rqst->rq_callsize, ARCH_DMA_MINALIGN);
 	struct xprtrdma_call *call;
 	size_t size = struct_size(call, buffers, call_size + rqst->rq_rcvsize);
-	bool from_reserve;
 
-	call = kmalloc(ALIGN(size, ARCH_DMA_MINALIGN), rpc_task_gfp_mask());
-	from_reserve = !call && RPC_IS_ASYNC(task) && size <= RESERVE_SIZE;
-	if (from_reserve)
-		call = mempool_alloc(reserve, GFP_NOWAIT);
+	if (size <= USUAL_SIZE)
+		call = usual_call(&to_xprtrdma(rqst->rq_xprt)->calls, RPC_IS_ASYNC(task));
+	else
+		call = large_call(size);
 	if (!call)
 		return -ENOMEM;
 
 	call->flight = NULL;
-	call->from_reserve = from_reserve;
 	rqst->rq_buffer = call->buffers;
 	rqst->rq_rbuffer = call->buffers + call_size;
 	return 0;
@@ -61,7 +103,9 @@ void xprtrdma_call_free(struct rpc_task *task)
 	struct xprtrdma_call *call = to_call(task->tk_rqstp);
 
 	withdraw(task->tk_rqstp);
-	if (call->from_reserve)
+	if (likely(call->origin == XPRTRDMA_FROM_POOL))
+		rpcrdma_pool_give(&to_xprtrdma(task->tk_rqstp->rq_xprt)->calls, &call->item);
+	else if (call->origin == XPRTRDMA_FROM_RESERVE)
 		mempool_free(call, reserve);
 	else
 		kfree(call);

@@ -35,6 +35,7 @@ static void conn_tick(struct rpcrdma_conn *core)
 	struct xprtrdma_conn *conn = to_conn(core);
 
 	xprtrdma_watchdog_tick(conn);
+	rpcrdma_pool_trim(&conn->owner->calls);
 	if (++conn->ticks % MR_TRIM_TICKS == 0)
 		rpcrdma_pool_trim(&conn->mrs);
 }

@@ -98,6 +98,7 @@ static void xprtrdma_destroy(struct rpc_xprt *xprt)
 	/* It has dropped the send lock by now, but may still be running. */
 	cancel_delayed_work_sync(&to_xprtrdma(xprt)->connect_work);
 	xprtrdma_close(xprt);
+	rpcrdma_pool_close(&to_xprtrdma(xprt)->calls);
 	kfree(xprt->address_strings[RPC_DISPLAY_ADDR]);
 	xprt_free(xprt);
 	module_put(THIS_MODULE);
@@ -154,6 +155,7 @@ static void init_xprt(struct xprtrdma_xprt *owner)
 	spin_lock_init(&owner->lock);
 	init_waitqueue_head(&owner->detached);
 	owner->callback_size = RPCRDMA_INLINE_MIN - RPCRDMA_MIN_HEADER;
+	xprtrdma_call_pool_init(owner);
 	xprtrdma_connect_init(owner);
 }
 

@@ -63,6 +63,7 @@ struct xprtrdma_stats {
  *	between a call and its flight
  * @conn: changes under both @lock and sunrpc's send lock
  * @detached: woken when a call loses its flight
+ * @calls: lends &struct xprtrdma_call; trimmed while there is a connection
  * @connect_work: holds the send lock while it is queued or running
  * @last_attempt: when the last connect began
  * @backoff: the least time from that to the next
@@ -82,6 +83,7 @@ struct xprtrdma_xprt {
 	spinlock_t lock;	/* see above */
 	struct xprtrdma_conn *conn;
 	wait_queue_head_t detached;
+	struct rpcrdma_pool calls;
 
 	struct delayed_work connect_work;
 	unsigned long last_attempt;
@@ -102,8 +104,9 @@ struct xprtrdma_xprt {
 
 /* Found from rq_buffer. */
 struct xprtrdma_call {
+	struct rpcrdma_item item;
+	enum { XPRTRDMA_FROM_POOL, XPRTRDMA_FROM_RESERVE, XPRTRDMA_FROM_HEAP } origin;
 	struct xprtrdma_flight *flight;
-	bool from_reserve;
 	/* Nothing that the CPU writes may share a cache line with DMA. */
 	u8 buffers[] __aligned(ARCH_DMA_MINALIGN);
 };
@@ -308,6 +311,7 @@ void xprtrdma_watchdog_tick(struct xprtrdma_conn *conn);
 /* call.c */
 int xprtrdma_calls_init(void);
 void xprtrdma_calls_exit(void);
+void xprtrdma_call_pool_init(struct xprtrdma_xprt *owner);
 int xprtrdma_call_alloc(struct rpc_task *task);
 void xprtrdma_call_free(struct rpc_task *task);
 int xprtrdma_call_prepare(struct rpc_rqst *rqst, struct xdr_buf *buf);

@@ -42,6 +42,7 @@ struct scatterlist {
 	bool bounced;
 };
 
+#define sg_is_chain(...)	false
 #define sg_next(sg)		((sg) + 1)
 
 static inline void sg_set_page(struct scatterlist *sg, struct page *page, u32 length, u32 offset)

@@ -23,7 +23,7 @@ static void a_large_device_grants_every_wish(void **state)
 	assert_memory_equal(&limits, &wishes, offsetof(struct rpcrdma_limits, recv_depth));
 	assert_int_equal(limits.recv_depth, 73);
 	assert_int_equal(limits.cq_depth, 328);
-	assert_int_equal(limits.signal_interval, 16);
+	assert_int_equal(limits.signal_interval, 32);
 }
 
 static void a_useless_device_is_refused(void **state)

@@ -169,10 +169,10 @@ static void after_an_error_every_chain_retires_once(void)
 static void small_sends_share_a_completion(void **state)
 {
 	open_queue(255);
-	for (int i = 0; i < 47; i++) {
+	for (int i = 0; i < 95; i++) {
 		submit(1, false);
 		execute(1);
-		assert_int_equal(device.retired, (i + 1) / 16 * 16);
+		assert_int_equal(device.retired, (i + 1) / 32 * 32);
 	}
 	tear_down(IB_WC_WR_FLUSH_ERR);
 }

@@ -3,13 +3,14 @@
 
 import errno
 import os
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
 
 from lab.nfs import EXPORT, MOUNT_POINT
 from peer import nfs3, nfs4, private_data, rpc
-from peer.endpoint import AccessRefused
+from peer.endpoint import AccessRefused, Disconnected
 from peer.header import (ERR_CHUNK, ERR_VERS, RDMA_DONE, RDMA_ERROR, RDMA_MSG,
                          RDMA_MSGP, RDMA_NOMSG, Header, ReadSegment, Segment,
                          filled, lengths)
@@ -322,8 +323,10 @@ def test_invalidating_another_rpcs_key_has_both_sent_again(rig):
     readers = [mount.spawn(READ), mount.spawn(f"{READ} skip=1")]
     one, other = hold(mount, nfs3.READ), hold(mount, nfs3.READ)
 
-    mount.server.send(mount.server.prepare(one),
-                      invalidate=other.header.segments()[0].handle)
+    # The client may hang up before the Send is acknowledged.
+    with suppress(Disconnected):
+        mount.server.send(mount.server.prepare(one),
+                          invalidate=other.header.segments()[0].handle)
 
     resent = set()
     for _ in readers:
@@ -390,6 +393,20 @@ def test_a_huge_grant_is_clamped(rig):
             for reply in rig.events.named("xprtrdma_reply")} == {
                 (0xffffffff, slots)}
     assert_healthy(rig, mount)
+
+
+@pytest.mark.torture
+def test_a_call_that_was_given_up_cannot_keep_the_only_credit(rig):
+    mount = rig.mount()
+    mount.server.grant = 1
+    mount.run(READ)
+    with mount.spawn("exec stat -f ."):
+        hold(mount, nfs3.FSSTAT)
+
+    assert mount.run(READ) == SAMPLE[:SIZE]
+
+    disconnect, = rig.events.named("rpcrdma_disconnect")
+    assert "hold every credit" in disconnect.text
 
 
 def test_a_rejected_connection_fails_the_mount(rig):

@@ -59,3 +59,15 @@ def test_mountstats_and_nfsiostat_read_them(pair):
     for direction in "read", "write":
         figures = re.search(rf"^{direction}:.*\n(.*)", iostat, re.M)[1].split()
         assert 20 < float(figures[2]) < 21, "kB per operation"
+
+
+@pytest.mark.pairings("ours-ours")
+def test_sysfs_shows_the_local_address_and_port(pair):
+    client = pair.client
+    with pair.mount("3"):
+        shown = client.run("cd /sys/kernel/sunrpc/xprt-switches/*/xprt-*-rdma"
+                           "; cat srcaddr xprt_info")
+        port = re.search(r"^src_port=(\d+)", shown, re.M)[1]
+        assert shown.startswith(f"{client.address}\n")
+        assert f"src-addr {client.address}:{port} " in client.run(
+            "rdma resource show cm_id")
