@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What softhfi asks of the network stack, where kernels differ in it.
+ * What softhfi asks of the network stack and the RDMA core, where kernels differ in it.
  */
 #ifndef _COMPAT_NET_H
 #define _COMPAT_NET_H
@@ -25,6 +25,10 @@ static inline void roce_del_all_netdev_gids(struct ib_device *ibdev, u32 port,
 					    struct net_device *netdev)
 {
 }
+#endif
+
+#ifdef COMPAT_RESIZE_USER_CQ
+#define resize_cq resize_user_cq
 #endif
 
 static inline void compat_flow_set_tos(struct flowi4 *flow, u8 tos)

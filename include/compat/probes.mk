@@ -32,6 +32,7 @@ COMPAT_FLAGS := \
 COMPAT_FLAGS += \
 	$(call where,DEFAULT_WORKQUEUE,system_dfl_wq,linux/workqueue.h) \
 	$(call where,PERCPU_WORKQUEUE,WQ_PERCPU,linux/workqueue.h) \
+	$(call where,RESIZE_USER_CQ,resize_user_cq,rdma/ib_verbs.h) \
 	$(call where,TUNNEL_FLAGS,ipcb_flags,net/udp_tunnel.h) \
 	$(call where,TUNNEL_TAKES_SOCK,udp_tunnel_sock_release.struct sock \*,net/udp_tunnel.h) \
 	$(call unless,NO_IPV6_STUB,ipv6_dst_lookup_flow,net/ipv6_stubs.h) \

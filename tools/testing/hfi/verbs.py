@@ -55,10 +55,12 @@ class State(IntEnum):
 class Status(IntEnum):
     SUCCESS = 0
     LOCAL_LENGTH = 1
+    LOCAL_PROTECTION = 4
     FLUSHED = 5
     BAD_RESPONSE = 7
     REMOTE_INVALID_REQUEST = 9
     REMOTE_ACCESS = 10
+    REMOTE_OPERATION = 11
     RETRIES_EXCEEDED = 12
     RNR_RETRIES_EXCEEDED = 13
 
@@ -115,6 +117,10 @@ class QueuePair:
 
     def receive(self, *extents: Extent, id: int = 0) -> None:
         self._probe.ask("post-recv", self._handle, id, *chain(*extents))
+
+    def forge_sge_count(self, id: int, count: int) -> None:
+        """Of a Receive that is posted, behind the library's back."""
+        self._probe.ask("forge-recv", id, count)
 
     def post(self, work: Work, *extents: Extent, to: Sequence[int] = (),
              value: int = 0, id: int = 0, flags: int = Flag.SIGNALED) -> None:

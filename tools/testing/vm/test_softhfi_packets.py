@@ -197,6 +197,18 @@ def test_one_datagram_cannot_ask_for_reads_without_end(device, wire):
     assert counted["tx_packets"] == 64 * (100 - counted["drop_overrun"]) < 1000
 
 
+def test_a_second_queue_pair_ends_a_datagram(device, wire):
+    """Changing between two would otherwise renew that allowance."""
+    one, other = connected(device, wire), connected(device, wire)
+    writes = [each.link.next(Op.WRITE_ONLY, each.reth(1, offset) + b"x")
+              for offset, each in enumerate([one, other])]
+    with counting(device.guest) as counted:
+        wire.send(b"".join(map(wire.encode, writes)))
+        wire.receive(Op.ACK)
+        assert one.still_works()
+    assert drops(counted) == {"overrun": 1} and one.memory() == b"x"
+
+
 def test_a_sequence_nak_makes_the_requester_go_back(target, wire):
     target.qp.post(Work.SEND, target.device.store(0, noise(3 * KIB)))
     wire.receive(Op.SEND_LAST)

@@ -271,6 +271,23 @@ def mixed_traffic(near, far, terms, rounds):
     stays_quiet(far)
 
 
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_receive_may_not_claim_more_sges_than_its_queue_has(devices, shared):
+    near, far = devices
+    ours, theirs = connect(near, far, shared=shared)
+    theirs.receive((0, KIB), id=0x1122334455667788)
+    theirs.forge_sge_count(0x1122334455667788, 5)
+    ours.post(Work.SEND, near.store(0, b"data"))
+    assert far.completion().status == Status.LOCAL_PROTECTION
+    assert near.completion().status == Status.REMOTE_OPERATION
+
+
+def test_a_local_address_and_length_may_not_overflow(devices):
+    ours, _ = connect(*devices)
+    with pytest.raises(OSError, match="Invalid argument"):
+        ours.post(Work.SEND, ((1 << 64) - (1 << 31), 1 << 31))
+
+
 @pytest.fixture
 def high_psns(guests):
     with ExitStack() as stack:

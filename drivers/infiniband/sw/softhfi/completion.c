@@ -48,7 +48,7 @@ void softhfi_complete_send(struct softhfi_qp *qp, enum ib_wc_status status)
 		cq->comp_handler(cq, cq->cq_context);
 }
 
-/* Completes the Receive that rvt_get_rwqe() gave. @packet was its last. */
+/* Completes the Receive that was taken last. @packet was its last. */
 void softhfi_complete_receive(struct softhfi_qp *qp, struct ib_wc *wc,
 			      const struct softhfi_packet *packet)
 {

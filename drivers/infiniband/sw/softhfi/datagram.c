@@ -89,9 +89,13 @@ static bool may_enter(const struct rvt_qp *rvt, const struct softhfi_packet *pac
 }
 
 /* A Receive that was too small is kept for the next message, so nobody can use them up. */
-static bool have_receive(struct rvt_qp *rvt)
+static bool have_receive(struct softhfi_qp *qp)
 {
-	return test_bit(RVT_R_WRID_VALID, &rvt->r_aflags) || rvt_get_rwqe(rvt, false) > 0;
+	int taken = test_bit(RVT_R_WRID_VALID, &qp->rvt->r_aflags) ?: softhfi_take_receive(qp);
+
+	if (taken < 0)
+		softhfi_fail_receive(qp, IB_WC_LOC_PROT_ERR, IB_EVENT_QP_FATAL);
+	return taken > 0;
 }
 
 void softhfi_datagram_input(struct softhfi_qp *qp, struct softhfi_arrival *arrival)
@@ -107,7 +111,7 @@ void softhfi_datagram_input(struct softhfi_qp *qp, struct softhfi_arrival *arriv
 
 	if (!may_enter(rvt, packet)) {
 		softhfi_qp_drop(qp, SOFTHFI_DROP_BAD_QKEY);
-	} else if (!have_receive(rvt)) {
+	} else if (!have_receive(qp)) {
 		softhfi_qp_drop(qp, SOFTHFI_DROP_NO_RECEIVE);
 	} else if (wc.byte_len > rvt->r_len ||
 		   (rvt->ibqp.qp_type == IB_QPT_GSI && packet->payload != IB_MGMT_MAD_SIZE)) {

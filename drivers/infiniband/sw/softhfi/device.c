@@ -135,6 +135,26 @@ static int attach_mcast(struct ib_qp *qp, union ib_gid *gid, u16 lid)
 	return -EOPNOTSUPP;
 }
 
+/*
+ * The RDMA core has read our limits by now, and is about to make QP 1, whose
+ * size is fixed. So they are lifted until softhfi_device_registered().
+ */
+static int enable_device(struct ib_device *ibdev)
+{
+	struct softhfi_dev *dev = to_softhfi(ibdev);
+
+	dev->rdi.dparms.props.max_qp_wr = SOFTHFI_MAX_QP_WR;
+	dev->rdi.dparms.props.max_send_sge = SOFTHFI_MAX_SGE;
+	softhfi_wrap_verbs(dev);
+	return 0;
+}
+
+void softhfi_device_registered(struct softhfi_dev *dev)
+{
+	dev->rdi.dparms.props.max_qp_wr = dev->settings.max_qp_wr;
+	dev->rdi.dparms.props.max_send_sge = dev->settings.max_sge;
+}
+
 static const struct attribute_group *no_groups[] = { NULL };
 
 static const struct ib_device_ops device_ops = {
@@ -145,6 +165,7 @@ static const struct ib_device_ops device_ops = {
 
 	.alloc_hw_port_stats = softhfi_counters_alloc,
 	.attach_mcast = attach_mcast,
+	.enable_driver = enable_device,
 	.get_hw_stats = softhfi_counters_read,
 	.get_link_layer = get_link_layer,
 	.modify_ah = modify_ah,

@@ -34,6 +34,17 @@ struct softhfi_dev {
 	struct softhfi_settings settings;
 	struct softhfi_counters __percpu *counters;
 
+	/* What user.c needs. */
+	struct {
+		int (*post_send)(struct ib_qp *qp, const struct ib_send_wr *wr,
+				 const struct ib_send_wr **bad_wr);
+		int (*modify_qp)(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
+				 struct ib_udata *udata);
+		int (*modify_srq)(struct ib_srq *srq, struct ib_srq_attr *attr,
+				  enum ib_srq_attr_mask mask, struct ib_udata *udata);
+	} rvt_verbs;
+	spinlock_t user_srq_lock;	/* from reading an SRQ's tail to moving it */
+
 	/* These change under RTNL. A device without a netdev is on its way out. */
 	struct net_device __rcu *netdev;
 	struct socket *socket4;
@@ -58,5 +69,6 @@ static inline bool softhfi_link_is_up(const struct net_device *netdev)
 }
 
 void softhfi_device_init(struct softhfi_dev *dev, struct net_device *netdev);
+void softhfi_device_registered(struct softhfi_dev *dev);
 
 #endif /* _SOFTHFI_DEVICE_H */

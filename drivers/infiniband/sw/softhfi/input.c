@@ -110,25 +110,29 @@ static struct softhfi_qp *next_packet(struct softhfi_dev *dev, struct softhfi_ar
 	return qp;
 }
 
-/* A run of packets for one QP takes its lock once, and draws at most one ACK. */
+/*
+ * A datagram is for one QP. It takes that lock once, and so draws at most one
+ * ACK, one window of retransmissions, and a bounded amount of Read responses.
+ */
 static void read_datagram(struct softhfi_dev *dev, struct softhfi_arrival *arrival)
 {
-	struct softhfi_qp *next;
+	struct softhfi_qp *qp, *next;
 
 	arrival->reader = softhfi_reader(arrival->skb);
 	arrival->unread = sizeof(struct udphdr);
 	arrival->beyond = arrival->skb->len - sizeof(struct udphdr);
-	next = next_packet(dev, arrival);
-	while (next) {
-		struct softhfi_qp *qp = next;
+	qp = next_packet(dev, arrival);
+	if (!qp)
+		return;
 
-		softhfi_qp_lock(qp);
-		do {
-			deliver(qp, arrival);
-			next = next_packet(dev, arrival);
-		} while (next == qp);
-		softhfi_qp_unlock(qp);
-	}
+	softhfi_qp_lock(qp);
+	do {
+		deliver(qp, arrival);
+		next = next_packet(dev, arrival);
+	} while (next == qp);
+	softhfi_qp_unlock(qp);
+	if (next)
+		softhfi_qp_drop(next, SOFTHFI_DROP_OVERRUN);
 }
 
 /* The caller's RCU read lock keeps the device and its QPs. */

@@ -197,6 +197,7 @@ static int add_device(const char *name, struct net_device *netdev)
 	/* This reference is the removal's, which may be queued by now but waits. */
 	get_device(&dev->rdi.ibdev.dev);
 	error = rvt_register_device(&dev->rdi);
+	softhfi_device_registered(dev);
 	rtnl_lock();
 	WRITE_ONCE(dev->registered, !error);
 	if (error)

@@ -58,6 +58,8 @@ bool softhfi_remote_begin(struct softhfi_qp *qp, struct softhfi_access *access, 
 	/* Its bounds check would wrap. */
 	if (check_add_overflow(address, length, &end))
 		return false;
+	if (rvt_is_user_qp(qp->rvt) && !softhfi_user_mr_is_ready(qp->rvt, rkey))
+		return false;
 
 	access->guard = guard_of(qp);
 	access->bytes.num_sge = 1;

@@ -101,6 +101,7 @@ static void *alloc_qp(struct rvt_dev_info *rdi, struct rvt_qp *rvt)
 	qp->dev = to_softhfi(&rdi->ibdev);
 	timer_setup(&qp->timer, timer_fn, 0);
 	INIT_WORK(&qp->work, work_fn);
+	mutex_init(&qp->modify_lock);
 	return qp;
 }
 
@@ -113,9 +114,18 @@ static void stop_qp(struct rvt_qp *rvt)
 	cancel_work_sync(&qp->work);
 }
 
+/* rdmavt does this only as it frees the CQ, after the RDMA core has stopped its own work. */
+static void finish_notifying(struct ib_cq *cq)
+{
+	if (cq)
+		flush_work(&ibcq_to_rvtcq(cq)->comptask);
+}
+
 static void free_qp(struct rvt_dev_info *rdi, struct rvt_qp *rvt)
 {
 	stop_qp(rvt);
+	finish_notifying(rvt->ibqp.send_cq);
+	finish_notifying(rvt->ibqp.recv_cq);
 	kfree(rvt->priv);
 }
 

@@ -82,6 +82,7 @@ struct softhfi_qp {
 	struct softhfi_responder responder;
 	struct timer_list timer;
 	struct work_struct work;
+	struct mutex modify_lock;	/* one change of state at a time */
 	u8 traced_state;
 };
 
@@ -109,7 +110,9 @@ static inline void softhfi_qp_drop(struct softhfi_qp *qp, enum softhfi_counter r
 /* The timer may well fire sooner, so each of its users checks its own deadline. */
 static inline void softhfi_qp_wake_by(struct softhfi_qp *qp, unsigned long deadline)
 {
-	timer_reduce(&qp->timer, deadline);
+	/* This spares a call for each packet. Only holders of the lock set the timer. */
+	if (!timer_pending(&qp->timer) || time_before(deadline, qp->timer.expires))
+		timer_reduce(&qp->timer, deadline);
 }
 
 static inline u32 softhfi_qp_head(const struct softhfi_qp *qp)
@@ -205,6 +208,12 @@ bool softhfi_remote_invalidate(struct softhfi_qp *qp, u32 rkey);
 void softhfi_remote_quiesce(const struct softhfi_qp *qp);
 void softhfi_place(struct rvt_sge_state *to, struct softhfi_arrival *from, u32 length,
 		   bool release);
+
+/* user.c */
+bool softhfi_user_mr_is_ready(const struct rvt_qp *rvt, u32 key);
+int softhfi_take_receive(struct softhfi_qp *qp);
+int softhfi_take_bare_receive(struct softhfi_qp *qp);
+void softhfi_wrap_verbs(struct softhfi_dev *dev);
 
 /* requester.c */
 void softhfi_requester_start(struct softhfi_qp *qp, u32 psn);

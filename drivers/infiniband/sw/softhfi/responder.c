@@ -71,10 +71,8 @@ static void owe_ack(struct softhfi_responder *resp, const struct softhfi_packet 
 	resp->ack_asked |= packet->header.ack;
 }
 
-static u8 take_receive(struct rvt_qp *rvt, bool without_buffers)
+static u8 verdict_on_receive(const struct rvt_qp *rvt, int taken)
 {
-	int taken = rvt_get_rwqe(rvt, without_buffers);
-
 	if (taken < 0)
 		return SOFTHFI_NAK_OPERATION;
 	return taken ? DONE : SOFTHFI_KIND_RNR | rvt->r_min_rnr_timer;
@@ -86,7 +84,7 @@ static u8 accept_send(struct softhfi_qp *qp, struct softhfi_arrival *arrival, st
 	struct rvt_qp *rvt = qp->rvt;
 
 	if (packet->traits & SOFTHFI_STARTS) {
-		u8 verdict = take_receive(rvt, false);
+		u8 verdict = verdict_on_receive(rvt, softhfi_take_receive(qp));
 
 		if (verdict != DONE)
 			return verdict;
@@ -143,7 +141,7 @@ static u8 accept_write(struct softhfi_qp *qp, struct softhfi_arrival *arrival, s
 				  IB_ACCESS_REMOTE_WRITE))
 		return SOFTHFI_NAK_ACCESS;
 	if (packet->traits & SOFTHFI_HAS_IMM)
-		verdict = take_receive(qp->rvt, true);
+		verdict = verdict_on_receive(qp->rvt, softhfi_take_bare_receive(qp));
 	if (verdict == DONE)
 		place_write(qp, &access.bytes, arrival);
 	softhfi_remote_end(&access);
@@ -354,7 +352,7 @@ static void refuse(struct softhfi_qp *qp, u8 syndrome, enum ib_wc_status status)
 	else if (syndrome == SOFTHFI_NAK_INVALID)
 		softhfi_fail_receive(qp, status ?: IB_WC_REM_INV_REQ_ERR, IB_EVENT_QP_REQ_ERR);
 	else if (syndrome == SOFTHFI_NAK_OPERATION)
-		softhfi_fail_receive(qp, IB_WC_LOC_QP_OP_ERR, IB_EVENT_QP_FATAL);
+		softhfi_fail_receive(qp, IB_WC_LOC_PROT_ERR, IB_EVENT_QP_FATAL);
 	else	/* The RNR NAK stands for the packets behind this one too. */
 		softhfi_gap_is_news(&qp->responder.gap, psn);
 }

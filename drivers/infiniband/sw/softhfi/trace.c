@@ -9,6 +9,7 @@
 #include "trace.h"
 #include "trace_ibhdrs.h"
 
+#ifdef TRACEPOINTS_ENABLED
 static const char *print(struct trace_seq *seq, int etype, const struct softhfi_header *header,
 			 const u8 *ehdrs, u32 hlen)
 {
@@ -40,3 +41,4 @@ const char *ibhdr_output_text(struct trace_seq *seq,
 	IBHDR_COPY(&header, record);
 	return print(seq, SOFTHFI_OUTPUT, &header, ehdrs, hlen);
 }
+#endif

@@ -6,6 +6,7 @@
  */
 #include <errno.h>
 #include <poll.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -47,7 +48,9 @@ static int open_device(const struct values *in, struct values *out)
 		return -ENODEV;
 	context = ibv_open_device(devices[0]);
 	pd = context ? ibv_alloc_pd(context) : NULL;
-	arena = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	/* A low address lets an SGE's length reach past the top of memory and back to it. */
+	arena = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE,
+		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
 	if (!pd || arena == MAP_FAILED)
 		return -errno;
 	cq = ibv_create_cq(context, in->number[0], NULL, NULL, 0);
@@ -212,6 +215,22 @@ static int post_recv(const struct values *in, struct values *out)
 	return qp->srq ? -ibv_post_srq_recv(srq, &wr, &bad) : -ibv_post_recv(qp, &wr, &bad);
 }
 
+/* id, count: overwrites the number of SGEs of a Receive, in the ring shared with the kernel */
+static int forge_recv(const struct values *in, struct values *out)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	uint8_t *start, *end, *found = NULL;
+	char line[256];
+
+	while (!found && fgets(line, sizeof(line), maps))
+		if (strstr(line, "uverbs") && sscanf(line, "%p-%p", &start, &end) == 2)
+			found = memmem(start, end - start, &in->number[0], sizeof(uint64_t));
+	fclose(maps);
+	if (found)
+		found[sizeof(uint64_t)] = in->number[1];
+	return found ? 0 : -ENOENT;
+}
+
 /* qp, id, opcode, flags, immediate or key, four that depend on the opcode, SGEs */
 static int post_send(const struct values *in, struct values *out)
 {
@@ -286,6 +305,7 @@ const struct command verbs_commands[] = {
 	{ "set-state", set_state },
 	{ "get-state", get_state },
 	{ "post-recv", post_recv },
+	{ "forge-recv", forge_recv },
 	{ "post-send", post_send },
 	{ "poll", poll_cq },
 	{ "event", get_event },

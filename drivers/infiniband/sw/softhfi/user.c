@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A program's use of the device. rdmavt believes some of what a program tells
+ * it, and any local user may open a verbs device, so these checks come first.
+ */
+
+#include <linux/overflow.h>
+
+#include "qp.h"
+
+/**
+ * softhfi_user_mr_is_ready - whether a key's region has all its pages
+ * @rvt: a QP of the device
+ * @key: local or remote
+ *
+ * rdmavt publishes a program's region, with its rights, before it fills it in.
+ *
+ * Return: false also if there is no such region.
+ */
+bool softhfi_user_mr_is_ready(const struct rvt_qp *rvt, u32 key)
+{
+	const struct rvt_lkey_table *keys = &ib_to_rvt(rvt->ibqp.device)->lkey_table;
+	const struct rvt_mregion *mr;
+	const struct rvt_seg *last;
+
+	guard(rcu)();
+	mr = rcu_dereference(keys->table[key >> keys->shift]);
+	if (!mr || mr->lkey != key || !mr->max_segs)
+		return false;
+	last = &mr->map[(mr->max_segs - 1) / RVT_SEGSZ]->segs[(mr->max_segs - 1) % RVT_SEGSZ];
+	/* rdmavt is for x86 only, where its stores are seen in their order. */
+	return smp_load_acquire(&last->length) && READ_ONCE(last->vaddr);
+}
+
+/* rdmavt's bounds check would wrap. */
+static bool is_sound(const struct rvt_qp *rvt, const struct ib_sge *sge)
+{
+	u64 end;
+
+	return !sge->length || (!check_add_overflow(sge->addr, (u64)sge->length, &end) &&
+				softhfi_user_mr_is_ready(rvt, sge->lkey));
+}
+
+static bool add_buffer(struct rvt_qp *rvt, const struct rvt_wqe_sge *shared)
+{
+	struct ib_sge sge = {
+		.addr = READ_ONCE(shared->addr),
+		.length = READ_ONCE(shared->length),
+		.lkey = READ_ONCE(shared->lkey),
+	};
+	struct ib_pd *pd = rvt->ibqp.srq ? rvt->ibqp.srq->pd : rvt->ibqp.pd;
+	struct rvt_sge_state *buffers = &rvt->r_sge;
+
+	if (!sge.length)
+		return true;
+	if (!is_sound(rvt, &sge) || sge.length > U32_MAX - rvt->r_len ||
+	    rvt_lkey_ok(&ib_to_rvt(pd->device)->lkey_table, ibpd_to_rvtpd(pd),
+			buffers->num_sge ? &buffers->sg_list[buffers->num_sge - 1] : &buffers->sge,
+			NULL, &sge, IB_ACCESS_LOCAL_WRITE) <= 0)
+		return false;
+	buffers->num_sge++;
+	rvt->r_len += sge.length;
+	return true;
+}
+
+/* The program can change the ring at any time, so each value is read once. */
+static int take_from(struct rvt_qp *rvt, struct rvt_rq *queue, bool is_mapped)
+{
+	u32 tail = is_mapped ? RDMA_READ_UAPI_ATOMIC(queue->wq->tail) : queue->kwq->tail;
+	const struct rvt_rwqe *wqe = rvt_get_rwqe_ptr(queue, tail < queue->size ? tail : 0);
+	int taken = rvt_get_rwqe(rvt, true);
+	u32 count, index = 0;
+
+	if (taken <= 0)
+		return taken;
+	rvt->r_sge = (struct rvt_sge_state) { .sg_list = rvt->r_sg_list };
+	rvt->r_len = 0;
+	count = READ_ONCE(wqe->num_sge);
+	while (index < count && index < queue->max_sge && add_buffer(rvt, &wqe->sg_list[index]))
+		index++;
+	if (index == count)
+		return 1;
+	rvt_put_ss(&rvt->r_sge);
+	return -1;
+}
+
+/**
+ * softhfi_take_receive - start on the next Receive, as rvt_get_rwqe() does
+ * @qp: locked
+ *
+ * Return: 1; 0 if none is posted; -1 if it is bad, and the QP must be failed.
+ */
+int softhfi_take_receive(struct softhfi_qp *qp)
+{
+	struct rvt_qp *rvt = qp->rvt;
+	struct rvt_srq *srq;
+	int taken;
+
+	if (!rvt_is_user_qp(rvt))
+		return rvt_get_rwqe(rvt, false);
+	if (!rvt->ibqp.srq)
+		return take_from(rvt, &rvt->r_rq, rvt->ip);
+
+	srq = ibsrq_to_rvtsrq(rvt->ibqp.srq);
+	spin_lock(&qp->dev->user_srq_lock);
+	taken = take_from(rvt, &srq->rq, srq->ip);
+	spin_unlock(&qp->dev->user_srq_lock);
+	return taken;
+}
+
+/* For a Write with immediate data, which uses no buffer. Returns likewise. */
+int softhfi_take_bare_receive(struct softhfi_qp *qp)
+{
+	int taken;
+
+	if (!rvt_is_user_qp(qp->rvt) || !qp->rvt->ibqp.srq)
+		return rvt_get_rwqe(qp->rvt, true);
+
+	spin_lock(&qp->dev->user_srq_lock);
+	taken = rvt_get_rwqe(qp->rvt, true);
+	spin_unlock(&qp->dev->user_srq_lock);
+	return taken;
+}
+
+static bool are_sound(const struct rvt_qp *rvt, const struct ib_send_wr *wr)
+{
+	for (; wr; wr = wr->next)
+		for (int index = 0; index < wr->num_sge; index++)
+			if (!is_sound(rvt, &wr->sg_list[index]))
+				return false;
+	return true;
+}
+
+static int post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+		     const struct ib_send_wr **bad_wr)
+{
+	struct rvt_qp *rvt = ibqp_to_rvtqp(ibqp);
+
+	if (rvt_is_user_qp(rvt) && !are_sound(rvt, wr)) {
+		*bad_wr = wr;
+		return -EINVAL;
+	}
+	return to_softhfi(ibqp->device)->rvt_verbs.post_send(ibqp, wr, bad_wr);
+}
+
+/* A reset drops rdmavt's locks, and a second change would then corrupt its table of QPs. */
+static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
+{
+	struct softhfi_qp *qp = ibqp_to_rvtqp(ibqp)->priv;
+
+	guard(mutex)(&qp->modify_lock);
+	return qp->dev->rvt_verbs.modify_qp(ibqp, attr, mask, udata);
+}
+
+static int modify_srq(struct ib_srq *srq, struct ib_srq_attr *attr, enum ib_srq_attr_mask mask,
+		      struct ib_udata *udata)
+{
+	if (mask & IB_SRQ_MAX_WR)
+		return -EOPNOTSUPP;
+	return to_softhfi(srq->device)->rvt_verbs.modify_srq(srq, attr, mask, udata);
+}
+
+/*
+ * rdmavt has set its verbs, and nobody can use them yet. Resizing is refused:
+ * rdmavt's is unsafe while packets arrive.
+ */
+void softhfi_wrap_verbs(struct softhfi_dev *dev)
+{
+	struct ib_device *ibdev = &dev->rdi.ibdev;
+
+	spin_lock_init(&dev->user_srq_lock);
+	dev->rvt_verbs.post_send = ibdev->ops.post_send;
+	dev->rvt_verbs.modify_qp = ibdev->ops.modify_qp;
+	dev->rvt_verbs.modify_srq = ibdev->ops.modify_srq;
+	ibdev->ops.post_send = post_send;
+	ibdev->ops.modify_qp = modify_qp;
+	ibdev->ops.modify_srq = modify_srq;
+	ibdev->ops.resize_cq = NULL;
+}
