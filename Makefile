@@ -34,7 +34,7 @@ DEPMOD = $(if $(DESTDIR),,depmod $(RELEASE))
 TOOLS = $(MAKE) -C tools/tracing $(if $(O),O="$(abspath $(O))")
 
 .PHONY: modules tools clean install modules_install tools_install uninstall \
-	demo test lint unit fuzz vmtest matrix bench torture help
+	deb graft htmldocs demo test lint unit fuzz vmtest matrix shiptest bench torture help
 
 CONFIG = $(KDIR)/include/config/auto.conf
 
@@ -67,7 +67,16 @@ uninstall:
 	rm -f $(foreach name,$(MODULES) softhfi,"$(UPDATES)/$(name).ko")
 	$(DEPMOD)
 
-demo test lint unit fuzz vmtest matrix bench torture:
+deb:
+	@$(MAKE) --no-print-directory -C tools/packaging $(if $(O),O="$(abspath $(O))")
+
+graft:
+	@tools/packaging/graft "$(or $(TREE),$(error Name the kernel's source: make graft TREE=...))"
+
+htmldocs:
+	sphinx-build -qW Documentation Documentation/output
+
+demo test lint unit fuzz vmtest matrix shiptest bench torture:
 	@$(MAKE) --no-print-directory -C tools/testing $@
 
 help:
@@ -77,12 +86,16 @@ help:
 	@echo '  modules_install   put the modules in /lib/modules/RELEASE/updates'
 	@echo '  tools_install     put the tools below /usr/local [PREFIX=...]'
 	@echo 'make uninstall    take them out again'
+	@echo 'make deb          build a DKMS package and a package of the tools [O=...]'
+	@echo 'make graft        put the source into the Linux 6.12 in TREE=...'
+	@echo 'make htmldocs     build the manual, in Documentation/output'
 	@echo 'make clean        remove what was built'
 	@echo
 	@echo 'These set up what they need, and run the modules in QEMU guests only:'
 	@echo 'make demo         mount NFS over RDMA, move data and show the trace'
 	@echo 'make test         all of: make lint, make unit, make fuzz, make vmtest [PYTEST=...]'
 	@echo 'make matrix       VM tests on Linux 6.1, 6.12 and 7.3 [KERNELS=...]'
+	@echo 'make shiptest     try the packages, make install, the graft and arm64'
 	@echo 'make torture      the long runs [TORTURE=...]'
 	@echo 'make bench        compare with the stock module and with TCP'
 
