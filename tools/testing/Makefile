@@ -8,19 +8,33 @@ LAB := lab/lab
 LINT :=
 
 KERNELS ?= 6.1 6.12 7.3
-TORTURE ?= unit fuzz long debug faults coverage
-# For each of four providers and two NFS versions.
+TORTURE ?= unit fuzz long faults debug debug-faults coverage
+# For each provider and each of two NFS versions: 1,006 in all.
 FAULTS ?= 125
+DEBUG_FAULTS ?= 32
 NOW := $(shell date +%s)
+
+ON_THE_OLDEST := test_unloading_after_use or test_a_mount_from_inside
 
 COMMA := ,
 pytest = (cd vm && $(PYTHON) -m pytest -v $(1) $(PYTEST))
 
-.PHONY: test setup lint unit fuzz vmtest matrix torture bench demo
+TARGETS := test setup lint unit fuzz vmtest matrix shiptest torture bench demo
+.PHONY: $(TARGETS)
+
+# The lab installs all else, but is written in Python.
+$(TARGETS) $(addprefix torture-,$(TORTURE)): | $(PYTHON)
+
+$(PYTHON): SUDO = $(if $(filter-out 0,$(shell id -u)),sudo)
+$(PYTHON):
+	@echo 'lab: installing$(if $(SUDO), with sudo): python3' >&2
+	-@$(SUDO) apt-get -q update
+	@$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get -qy --no-install-recommends install python3
 
 # Cheapest first, and never at once: guests that lack CPU time report stalls.
 .NOTPARALLEL:
 test: setup lint unit fuzz vmtest
+	$(call pytest,--kernel 6.1 --pairings ours-ours -k '$(ON_THE_OLDEST)')
 
 setup:
 	@$(LAB) setup lab lint tools unit fuzz vmtest
@@ -47,7 +61,12 @@ MATRIX := test_data.py test_backchannel.py test_kerberos.py test_modules.py test
 
 matrix:
 	@$(LAB) setup vmtest
+	@KERNELS='$(KERNELS)' $(PYTHON) -m lab.lint compiler
 	$(foreach kernel,$(KERNELS),$(call pytest,--kernel $(kernel) $(MATRIX)) &&) true
+
+shiptest:
+	@$(LAB) setup lab vmtest
+	$(call pytest,-m shipping)
 
 torture: $(addprefix torture-,$(TORTURE))
 
@@ -62,23 +81,29 @@ torture-long:
 	@$(LAB) setup vmtest
 	$(call pytest,-m torture --ignore test_random_faults.py)
 
+# $(call faults,PROVIDERS,COUNT,OPTIONS)
+faults = $(foreach provider,$(1),$(call pytest,-s -m torture -k test_random_faults_under_load \
+	--provider $(provider) --faults $(2) --seed $(or $(SEED),$(NOW)) $(3)) &&) true
+
+torture-faults:
+	@$(LAB) setup vmtest
+	$(call faults,rxe 16b small,$(FAULTS))
+	$(call pytest,-s -m torture -k beside_stock --pairings ours-ours$(COMMA)stock-stock)
+
 # Each run on the debug kernel adds to the counts that torture-coverage reads.
 DEBUG := --kernel debug --pairings ours-ours
 
 torture-debug:
 	@$(LAB) setup vmtest
 	@$(PYTHON) -m lab.coverage forget
-	$(call pytest,$(DEBUG) -m 'not torture or kernels' --ignore-glob '*rdmatrace*' \
+	$(call pytest,$(DEBUG) -m 'not (torture or shipping) or kernels' --ignore-glob '*rdmatrace*' \
 		--ignore test_plugins.py)
 	$(foreach provider,16b small siw,$(call pytest,$(DEBUG) --provider $(provider) \
 		-m any_provider) &&) true
 
-torture-faults:
+torture-debug-faults:
 	@$(LAB) setup vmtest
-	$(call pytest,-s -m torture -k beside_stock --pairings ours-ours$(COMMA)stock-stock)
-	$(foreach provider,rxe 16b small siw,$(call pytest,$(DEBUG) --provider $(provider) -s \
-		-m torture -k test_random_faults_under_load --seed $(or $(SEED),$(NOW)) \
-		--faults $(FAULTS)) &&) true
+	$(call faults,siw small 16b rxe,$(DEBUG_FAULTS),$(DEBUG))
 
 torture-coverage:
 	@$(PYTHON) -m lab.coverage

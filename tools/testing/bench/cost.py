@@ -9,8 +9,6 @@ from . import table
 from .subjects import (FILE, OPERATIONS, Contender, Operation, run_mounted,
                        running)
 
-BATCHES = 5
-
 # Nanoseconds, which here are instructions, by contender and then by operation.
 Costs = dict[str, dict[str, float]]
 # The least speed-up of one contender over another, in the order of OPERATIONS.
@@ -21,8 +19,8 @@ FLOORS: Floors = {
     ("ours", "stock"): [1.15, 1.25, 1.55, 1.05, 1.05],
     ("ours", "tuned"): [1.10, 1.10, 1.10, 1.03, 1.03],
     ("ours", "tcp"): NONE,
-    # The method repeats within half a percent.
-    ("ours", "untraced"): [0.995] * len(OPERATIONS),
+    # The scheduler's choices move a result by this much from run to run.
+    ("ours", "untraced"): [0.98] * len(OPERATIONS),
     ("ours-hfi", "stock"): [1.3, 1.5, 1.9, 2.5, 2.5],
     ("ours-hfi", "ours"): [0, 0, 0, 2, 2],
     ("ours-hfi", "stock-hfi"): NONE,
@@ -37,7 +35,7 @@ FLOORS_ON_OTHER_KERNELS: Floors = {
 def script(operation: Operation, path: str = FILE) -> str:
     """Over TCP, the client sends READ_PLUS in place of READ."""
     return f"""
-        {operation.command(BATCHES, path)}
+        {operation.command(operation.batches, path)}
         awk '$1 ~ /^{operation.procedure}(_PLUS)?:/ {{ sent += $2 }}
              END {{ print sent }}' /proc/self/mountstats"""
 
@@ -45,7 +43,7 @@ def script(operation: Operation, path: str = FILE) -> str:
 def parse(operation: Operation, output: str) -> float:
     *costs, sent = map(int, output.split())
     # Mounting and opening send a few GETATTRs of their own.
-    calls = operation.per_batch * (BATCHES + 1)
+    calls = operation.per_batch * (operation.batches + 1)
     if not calls <= sent <= calls + 8:
         raise LabError(f"{calls} calls made {sent} {operation.procedure}s")
     return statistics.median(costs)

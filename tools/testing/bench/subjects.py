@@ -17,6 +17,7 @@ class Operation:
     procedure: str
     size: int
     per_batch: int
+    batches: int = 5
 
     def command(self, batches: int, path: str = FILE) -> str:
         """Prints the mean nanoseconds of each batch but one, which warms."""
@@ -33,9 +34,9 @@ class Contender:
 
 
 OPERATIONS = {
-    "GETATTR": Operation("GETATTR", 0, 256),
-    "4K-READ": Operation("READ", 4096, 256),
-    "4K-WRITE": Operation("WRITE", 4096, 256),
+    "GETATTR": Operation("GETATTR", 0, 256, 25),
+    "4K-READ": Operation("READ", 4096, 256, 25),
+    "4K-WRITE": Operation("WRITE", 4096, 256, 25),
     "1M-READ": Operation("READ", MIB, 16),
     "1M-WRITE": Operation("WRITE", MIB, 16),
 }

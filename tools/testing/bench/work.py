@@ -21,6 +21,9 @@ CONTENDERS = {"ours": "ours-hfi", "stock": "stock-hfi"}
 HISTOGRAMS = {
     "rvt_tx/rvt_post_one_wr": "keys=opcode,send_flags",
     "kprobes/doorbell": "keys=common_type",
+    # rdmavt carries these out at the post, and then may fire no event.
+    "rpcrdma/xprtrdma_mr_fastreg": "keys=common_type",
+    "rpcrdma/xprtrdma_mr_localinv": "keys=common_type",
     "workqueue/workqueue_queue_work": "keys=function.sym",
     "sched/sched_waking": "keys=comm",
     "kmem/kmalloc": "keys=call_site.sym",
@@ -31,6 +34,7 @@ _ENTRY = re.compile(r"^\{ (.*) \} hitcount: +(\d+)(?: +\w+: +(\d+))?", re.M)
 
 # From rdma/ib_verbs.h.
 IB_WR_LOCAL_INV, IB_WR_REG_MR, IB_SEND_SIGNALED = 7, 32, 2
+LOCAL_OPCODES = IB_WR_LOCAL_INV, IB_WR_REG_MR
 
 # Columns of the transport's line in mountstats: bytes pulled up, and fixed up.
 CLIENT_COPIES = "awk '/xprt:/ { print $18 + $19 }' /proc/self/mountstats"
@@ -55,14 +59,15 @@ class Counts:
 
 ALLOCATORS = r"\[(sunrpc|rpcrdma|xprtrdma|svcrdma|ib_core)\]"
 ROWS: dict[str, Callable[[Counts], int]] = {
-    "Work requests": lambda counts: counts.of("rvt_post_one_wr"),
+    "Work requests": lambda counts: (
+        counts.requests(lambda opcode, _: opcode not in LOCAL_OPCODES)
+        + counts.of("xprtrdma_mr_fastreg")
+        + counts.of("xprtrdma_mr_localinv")),
     "Doorbells": lambda counts: counts.of("doorbell"),
     "Signalled completions": lambda counts: counts.requests(
         lambda _, flags: flags & IB_SEND_SIGNALED),
-    "Registrations": lambda counts: counts.requests(
-        lambda opcode, _: opcode == IB_WR_REG_MR),
-    "Local invalidations": lambda counts: counts.requests(
-        lambda opcode, _: opcode == IB_WR_LOCAL_INV),
+    "Registrations": lambda counts: counts.of("xprtrdma_mr_fastreg"),
+    "Local invalidations": lambda counts: counts.of("xprtrdma_mr_localinv"),
     "Wake-ups, work items": lambda counts: (
         counts.of("sched_waking", "nfsd|opcost")
         + counts.of("workqueue_queue_work", r"\[(ib_core|\w*rdma)\]")),

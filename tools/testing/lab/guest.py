@@ -22,6 +22,9 @@ KERNEL_TROUBLE = re.compile(
 FALSE_ALARM = re.compile(
     r"field-spanning write .* \"&wqe->wr\" at \S*/rdmavt/qp\.c:(?s:.*?)"
     r"(---\[ end trace|\Z)")
+# How the debug kernel tells of a failure that a test has injected.
+FAILED_ALLOCATION = re.compile(
+    r"((?:vmalloc error|page allocation failure): (?s:.*?))Call Trace:")
 
 
 class Guest:
@@ -142,6 +145,8 @@ class Guest:
     def console(self) -> list[str]:
         """What the kernel has printed since this boot began."""
         text = self._console.read_text(errors="replace")
+        if self.root.release.endswith("-debug"):
+            text = FAILED_ALLOCATION.sub(r"\1", text)
         return FALSE_ALARM.sub("", text).splitlines()
 
     def console_tail(self, length: int = 80) -> str:

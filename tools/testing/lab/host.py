@@ -15,12 +15,12 @@ PACKAGES = {
            "qemu-system-x86 rsync uidmap",
     "bench": "gnuplot-nox",
     "fuzz": "clang libc6-dev libclang-rt-dev",
-    "lint": "flake8 git mypy shellcheck xz-utils",
+    "lint": "flake8 git mypy python3-sphinx shellcheck xz-utils",
     "tools": "gcc libc6-dev libglib2.0-dev libjson-c-dev libtracecmd-dev "
              "libtraceevent-dev libtracefs-dev libzstd-dev pkg-config time "
              "trace-cmd",
     "unit": "gcc libc6-dev libcmocka-dev libglib2.0-dev pkg-config",
-    "vmtest": "python3-pytest tshark",
+    "vmtest": "git python3-pytest tshark",
 }
 
 

@@ -84,19 +84,31 @@ def kernel_doc() -> None:
 
 
 def compiler() -> None:
+    for kernel in os.environ.get("KERNELS", f"6.1 {DEFAULT_KERNEL}").split():
+        compile_for(kernel)
+
+
+def compile_for(kernel: str) -> None:
     """W=1 and sparse, in a directory where only clean objects are kept."""
-    root = Root()
+    root = Root(kernel)
+    # Other kernels' lock guards are not annotated for sparse.
+    context = "" if kernel == DEFAULT_KERNEL else "-Wno-context"
     directory = cache.build_dir(root.path.name, "lint")
     with cache.locked(directory):
         build.kbuild(root, directory, "-k W=1 KCFLAGS=-Werror C=1 "
                      "CF='-Wsparse-error -Wbitwise -D__CHECK_ENDIAN__ "
                      # rdmavt's own headers have such arrays.
-                     "-Wno-flexible-array-array'")
+                     f"-Wno-flexible-array-array {context}'")
 
 
 def tracing_tools() -> None:
     """The compiler's warnings, as errors."""
     tools.build()
+
+
+def sphinx() -> None:
+    run(sys.executable, "-m", "sphinx", "-qnWE", "--keep-going",
+        "Documentation", cache.build_dir("html"))
 
 
 def shellcheck() -> None:
@@ -114,7 +126,7 @@ def flake8() -> None:
 
 def mypy() -> None:
     run(sys.executable, "-m", "mypy", "--cache-dir", cache.build_dir("mypy"),
-        *files("*.py", ":!tools/testing/vm"))
+        *files("*.py", ":!tools/testing/vm", ":!Documentation"))
 
 
 LINTERS: dict[str, Callable[[], None]] = {
@@ -122,6 +134,7 @@ LINTERS: dict[str, Callable[[], None]] = {
     "kernel-doc": kernel_doc,
     "compiler": compiler,
     "tools": tracing_tools,
+    "sphinx": sphinx,
     "shellcheck": shellcheck,
     "flake8": flake8,
     "mypy": mypy,

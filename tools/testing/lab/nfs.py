@@ -13,6 +13,12 @@ MOUNT_POINT = "/mnt/nfs"
 # Under emulation, starting a program takes a tenth of a second.
 UNMOUNT_ALL = "[[ $(</proc/mounts) != *' nfs'[' 4']* ]] || umount -at nfs,nfs4"
 
+# Newer kernels refuse to end a grace period that nfsdcld has ended.
+END_GRACE = """
+    for file in /proc/fs/{nfsd/v4,lockd/nlm}_end_grace; do
+        echo Y >$file || [ $(<$file) = Y ]
+    done"""
+
 _START_DAEMONS = f"""
     modprobe nfsd
     mkdir -p {EXPORT} /run/rpcbind /var/lib/nfs/v4recovery
@@ -35,10 +41,10 @@ def start_server(guest: Guest, threads: int = 8) -> None:
     guest.run(f"""
         if [ ! -e /proc/fs/nfsd/threads ]; then {_START_DAEMONS} fi
         if [ $(</proc/fs/nfsd/threads) = 0 ]; then
-            echo 1048576 >/proc/fs/nfsd/max_block_size
+            # An older kernel lowers this to 1 MiB.
+            echo 4194304 >/proc/fs/nfsd/max_block_size
             rpc.nfsd --grace-time 10 --rdma={PORT} {threads}
-            echo Y >/proc/fs/nfsd/v4_end_grace
-            echo Y >/proc/fs/lockd/nlm_end_grace
+            {END_GRACE}
         fi
         [[ $(</proc/fs/nfsd/portlist) = *'rdma {PORT}'* ]]
     """)

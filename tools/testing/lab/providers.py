@@ -49,9 +49,9 @@ def add_command(guest: Guest, name: str = "", netdev: str = "eth0") -> str:
 def _load_driver(guest: Guest, parameters: str) -> None:
     if DRIVER not in guest.installed:
         guest.put(DRIVER, build.driver(guest.root))
-        guest.run(f"modprobe -a $(modinfo -F depends {DRIVER} | tr , ' ')")
         guest.installed.add(DRIVER)
-    guest.run(f"insmod {DRIVER} {parameters}")
+    guest.run(f"""modprobe -a $(modinfo -F depends {DRIVER} | tr , ' ')
+                  insmod {DRIVER} {parameters}""")
 
 
 def use(guest: Guest, name: str) -> None:

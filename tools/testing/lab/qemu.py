@@ -8,7 +8,9 @@ from pathlib import Path
 from . import cache
 from .root import Root
 
-QEMU = ["qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot"]
+# The default machine's ACPI tables take the debug kernel minutes to interpret.
+QEMU = ["qemu-system-x86_64", "-machine", "q35,sata=off,smbus=off",
+        "-nodefaults", "-display", "none", "-no-reboot"]
 KVM = "-accel kvm -smp 2 -cpu host"
 
 # The console carries warnings and worse, and nothing else.
@@ -49,7 +51,8 @@ def _processor(root: Root, count_instructions: bool) -> str:
     if kvm_works(root):
         return KVM
     # With a thread per CPU, switching tracepoints on and off panics a guest.
-    return "-accel tcg,thread=single -smp 2 -cpu max,-la57"
+    # QEMU 7.2's CMPXCHG16B can leave stray bits in EFLAGS, the trap flag too.
+    return "-accel tcg,thread=single -smp 2 -cpu max,-la57,-cx16"
 
 
 def _quoted(path: Path) -> str:

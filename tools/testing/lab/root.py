@@ -3,6 +3,7 @@
 
 import shlex
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,9 +79,10 @@ def bootstrap(suite: str, tarball: Path, *options: str) -> None:
 class Root:
     """One kernel with its headers and user space, made on first use."""
 
-    def __init__(self, kernel: str = DEFAULT_KERNEL) -> None:
+    def __init__(self, kernel: str | Path = DEFAULT_KERNEL) -> None:
+        """Takes a name in KERNELS, or a folder that make_root() has filled."""
         host.install(["lab"])
-        self.path = _root(kernel)
+        self.path = _cached_root(kernel) if isinstance(kernel, str) else kernel
         self.tree = self.path / "tree"
         self.disk = self.path / "disk.img"
         self.vmlinuz, = self.tree.glob("boot/vmlinuz-*")
@@ -121,17 +123,16 @@ def _builder_files(kernel: Kernel) -> list[Path]:
     return sorted((Path(__file__).parent / kernel.builder).iterdir())
 
 
-def _builder_hooks(kernel: Kernel) -> list[str]:
-    hooks = [f"upload {shlex.quote(str(path))} /tmp/{path.name}"
-             for path in _builder_files(kernel)]
-    if hooks:
-        hooks.append('chroot "$1" sh /tmp/build.sh')
-    return [f"--customize-hook={hook}" for hook in hooks]
+def hooks(script: str, files: Sequence[Path]) -> list[str]:
+    """mmdebstrap's options to put files in /tmp, and run the one named."""
+    steps = [f"upload {shlex.quote(str(path))} /tmp/{path.name}"
+             for path in files]
+    return [f"--customize-hook={step}"
+            for step in [*steps, f'chroot "$1" sh /tmp/{script}'] if files]
 
 
-def _root(name: str) -> Path:
-    kernel = KERNELS[name]
-    options = [
+def _options(kernel: Kernel) -> list[str]:
+    return [
         "--variant=apt",
         "--include=" + ",".join(PACKAGES + kernel.packages.split()),
         *(f"--dpkgopt=path-exclude={path}/*" for path in UNUSED_PATHS),
@@ -139,13 +140,18 @@ def _root(name: str) -> Path:
         f"--customize-hook={UNPACK_MODULES}",
     ]
 
-    def fill(path: Path) -> None:
-        bootstrap(kernel.suite, path / "root.tar", *_builder_hooks(kernel),
-                  *options)
-        host.progress("writing the disk image")
-        subprocess.run(["fakeroot", "sh", "-ec", MAKE_IMAGE], cwd=path,
-                       check=True)
 
+def make_root(kernel: Kernel, path: Path, *last_hooks: str) -> None:
+    bootstrap(kernel.suite, path / "root.tar",
+              *hooks("build.sh", _builder_files(kernel)), *_options(kernel),
+              *last_hooks)
+    host.progress("writing the disk image")
+    subprocess.run(["fakeroot", "sh", "-ec", MAKE_IMAGE], cwd=path, check=True)
+
+
+def _cached_root(name: str) -> Path:
+    kernel = KERNELS[name]
     scripts = [path.read_bytes() for path in _builder_files(kernel)]
-    return cache.entry(f"root-{name}", (kernel, options, MAKE_IMAGE, scripts),
-                       fill)
+    return cache.entry(f"root-{name}",
+                       (kernel, _options(kernel), MAKE_IMAGE, scripts),
+                       lambda path: make_root(kernel, path))

@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """Guests for tests: shared while all is well, replaced after any failure."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 
 import pytest
 
-from lab import (Guest, Root, Timeout, coverage, memory, modules, network, nfs,
-                 providers, tracing)
+from lab import (Guest, LabError, Root, Timeout, coverage, memory, modules,
+                 network, nfs, providers, tracing)
 from lab.root import DEFAULT_KERNEL, KERNELS
 
 GUESTS = pytest.StashKey[tuple]()
@@ -73,6 +73,9 @@ def pytest_runtest_makereport(item, call):
         report.sections += [(f"{guest} console", guest.console_tail())
                             for guest in guests]
         for guest in item.config.stash.get(GUESTS, ()):
+            if guest.running and item.config.getoption("kernel") == "debug":
+                with suppress(LabError):
+                    coverage.collect(guest)
             guest.discard()
 
 

@@ -63,13 +63,16 @@ def disconnect(client, new_address=None):
     """Make the client drop its connections, by rewriting their address.
 
     If a call holds the transport's lock, sunrpc forgets to wake the writer.
-    A signal does, and the writer may then still get the lock.
+    A signal does, and the writer may then still get the lock. While connects
+    keep failing, the lock is never free, and there is nothing to drop.
     """
     client.run(f"""
         for file in /sys/kernel/sunrpc/xprt-switches/*/xprt-*-rdma/dstaddr; do
             before=$(rdma resource show cm_id)
-            until timeout 2 tee $file <<<{new_address or "$(<$file)"} ||
-                  [ "$(rdma resource show cm_id)" != "$before" ]; do :; done
+            for _ in 1 2 3; do
+                timeout 2 tee $file <<<{new_address or "$(<$file)"} && break
+                [ "$(rdma resource show cm_id)" = "$before" ] || break
+            done
         done""")
 
 
@@ -100,8 +103,7 @@ def listening_on(server, *addresses):
             [[ $(genl ctrl get name nfsd) =~ ID:\\ (0x[0-9a-f]+) ]]
             nfsd_listen ${{BASH_REMATCH[1]}} {nfs.PORT} {" ".join(addresses)}
             echo 8 >/proc/fs/nfsd/threads
-            echo Y >/proc/fs/nfsd/v4_end_grace
-            echo Y >/proc/fs/lockd/nlm_end_grace""")
+            {nfs.END_GRACE}""")
         yield
         nfs.stop_server(server)
 
@@ -122,11 +124,14 @@ def second_address(guest, address):
 
 @contextmanager
 def short_of_memory(guest):
-    """With no free memory left to use, each allocation needs reclaim."""
+    """Reclaim runs without pause, and cleans each page as soon as it is dirty.
+
+    With much less than 24 MiB to use, the guest's own programs only thrash.
+    """
     reserve = "/proc/sys/vm/min_free_kbytes"
     usual = guest.run(f"""
         echo $(<{reserve})
-        awk '/^MemFree/ {{ print $2 - 8192 }}' /proc/meminfo >{reserve}""")
+        awk '/^MemFree/ {{ print $2 - 24576 }}' /proc/meminfo >{reserve}""")
     yield
     guest.run(f"echo {int(usual)} >{reserve}")
 

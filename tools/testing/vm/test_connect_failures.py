@@ -149,7 +149,7 @@ def test_a_referral_to_a_server_with_no_rdma_falls_back_at_once(pair):
     with server_stopped(server), \
             second_address(server, "192.0.2.11") as address, \
             referral(server, address):
-        server.run("rpc.nfsd 2; echo Y >/proc/fs/nfsd/v4_end_grace")
+        server.run("rpc.nfsd 2" + nfs.END_GRACE)
         with pair.mount(proto="tcp") as mnt, \
                 tracing(client, "rpcrdma/xprtrdma_connect") as attempts:
             assert client.run(f"cat {mnt}/moved/file; umount {mnt}/moved",

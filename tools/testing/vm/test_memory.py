@@ -19,6 +19,7 @@ def pages_freed_by_nfsd(server, action):
     return server.run(f"cat {instance}/trace; rmdir {instance}").count("pfn=")
 
 
+@pytest.mark.kernels("6.1", "6.12", "7.3")  # KASAN frees pages of its own
 def test_bulk_io_leaves_the_page_allocator_alone(pair):
     """Each of these calls would otherwise free 256 pages."""
     client, server = pair.ours

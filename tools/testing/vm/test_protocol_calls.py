@@ -102,6 +102,21 @@ def test_a_reply_chunk_with_a_segment_per_page(rig, client, source):
     assert_traced(rig, "svcrdma_encode_wseg", answer.header.reply)
 
 
+@pytest.mark.kernels("7.3")
+def test_payloads_of_four_mib(rig, client, target):
+    """nfsd allows them there, though Linux's own client stops at one."""
+    data = noise(4 * MIB)
+
+    answer = client.call(nfs3.write(target, data),
+                         sources=[client.memory.source(data)])
+    assert nfs3.write_result(answer.results()) == len(data)
+    assert written(rig) == data
+
+    answer = client.call(nfs3.read(target, 0, len(data)),
+                         writes=[client.memory.sink(len(data))])
+    assert nfs3.read_result(answer.results()) == data
+
+
 def test_an_empty_read_chunk(rig, client, target):
     call = nfs3.write(target, b"")
 

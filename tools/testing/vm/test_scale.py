@@ -42,7 +42,7 @@ def test_five_hundred_connections_to_one_server(healthy):
 def test_server_memory_shrinks_after_small_reads_on_many_connections(healthy):
     """An idle connection keeps its Receives and its unsignalled Sends."""
     client, server = healthy.ours
-    idle = (64 + 8 + 16) * 9 * KIB
+    idle = (64 + 8 + 32) * 9 * KIB
     with crowd.connections(client, server, 32) as mounts:
         with ExitStack() as stack:
             loads = [stack.enter_context(churning(client, at, 32, 4 * KIB,

@@ -78,7 +78,8 @@ def fill_directory(server, count):
 def every_shape(pair, version="4.2"):
     """Mount, and make calls with each kind of chunk and with none.
 
-    Only NFSv4.2 has a call that needs a position-zero Read chunk.
+    Only NFSv4.2 has a call that needs a position-zero Read chunk, and
+    the tmpfs of Linux 6.1 does not take it.
     """
     fill_directory(pair.server, 60)
     with pair.mount(version) as mnt:
@@ -89,7 +90,7 @@ def every_shape(pair, version="4.2"):
                 dd if=file of=/dev/null bs=$size count=1 iflag=direct
             done
             ls -f many >/dev/null
-            if [ {version} = 4.2 ]; then
+            if [[ {version} = 4.2 && $(uname -r) != 6.1.* ]]; then
                 setfattr -n user.long -v {"x" * 20001} file
             fi""")
 

@@ -2,12 +2,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # Runs in a guest root that is being made: builds a kernel from Debian's source
 # with the configuration beside this script, and installs it with its headers.
+# If /tmp/linux exists, that is the source.
 set -eu
 
 config=$(dirname "$0")/config
-mkdir /tmp/linux
+mkdir -p /tmp/linux
 cd /tmp/linux
-tar -xf /usr/src/linux-source-*.tar.xz --strip-components=1
+[ -e Makefile ] || tar -xf /usr/src/linux-source-*.tar.xz --strip-components=1
 
 make -s KCONFIG_ALLCONFIG="$config" allnoconfig
 if grep ^CONFIG_ "$config" | grep -vxFf .config; then
@@ -15,7 +16,7 @@ if grep ^CONFIG_ "$config" | grep -vxFf .config; then
 	exit 1
 fi
 
-echo "building the debug kernel, which takes 20 minutes of CPU time" >&2
+echo "building a kernel, which takes up to 20 minutes of CPU time" >&2
 make -s -j"$(nproc)" bzImage modules
 release=$(make -s kernelrelease)
 make -s modules_install

@@ -13,7 +13,7 @@ install -m 755 "$here/init.sh" init
 
 # ext4 asks for crc32c only when it mounts, so modprobe would not list it.
 # Its Intel variant would fail to load on a CPU without SSE 4.2.
-modprobe -S "$1" --show-depends -a crc32c_generic virtio_blk ext4 |
+modprobe -S "$1" --show-depends -a crc32c_generic virtio_pci virtio_console virtio_blk ext4 |
 	awk '$1 == "insmod" && !/intel/ && !seen[$2]++ { print $2 }' |
 	while read -r module; do
 		cp "$module" modules/

@@ -16,8 +16,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define LINK_ARENA_SIZE		(3 << 20)
-#define LINK_STAGING_SIZE	(2 << 20)
+#define LINK_ARENA_SIZE		(9 << 20)
+#define LINK_STAGING_SIZE	(5 << 20)
 
 struct bytes {
 	uint8_t *data;

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Faults in the kernel's own code, shown with none of our modules loaded.
+
+limits.rst describes them. When one of these fails, the kernel has been mended:
+take the fault out of that page.
+"""
+
+import random
+
+import pytest
+
+from lab import modules, nfs
+from peer import nfs4
+from peer.rpc import Results
+from peer.xdr import u32
+from scenes import churning
+from workloads import PAGE
+
+pytestmark = [pytest.mark.torture, pytest.mark.kernels("6.12")]
+
+LAST_FRAGMENT = 1 << 31
+DATA = random.Random(0).randbytes(8 * PAGE)
+
+
+@pytest.fixture
+def stock(guests):
+    for guest in guests:
+        modules.load(guest, "stock")
+    nfs.start_server(guests[1])
+    return guests
+
+
+def over_tcp(server, *operations):
+    """Send one COMPOUND about the export's "file", and return its values."""
+    call = nfs4.Compound(nfs4.putrootfh(), nfs4.lookup("file"), *operations)
+    talk = server.spawn(f"""
+        exec 3<>/dev/tcp/{server.address}/2049
+        cat >&3
+        mark=$(head -c 4 <&3 | od -An --endian=big -tu4)
+        head -c $((mark - {LAST_FRAGMENT})) <&3""")
+    talk.write(u32(LAST_FRAGMENT | len(call.whole)) + call.whole)
+    return call.values(Results(talk.finish()))
+
+
+def test_nfsd_garbles_the_second_read_of_a_compound(stock):
+    _, server = stock
+    server.put(f"{nfs.EXPORT}/file", DATA)
+    first, second = over_tcp(server, nfs4.read(0, 1001), nfs4.read(0, 5002))
+    assert first == DATA[:1001] and second != DATA[:5002]
+
+
+def test_nfsd_garbles_the_second_write_of_a_compound(stock):
+    _, server = stock
+    server.put(f"{nfs.EXPORT}/file", b"")
+    cut = PAGE + 1000
+    over_tcp(server, nfs4.write(0, DATA[:cut]), nfs4.write(cut, DATA[cut:]))
+    stored = server.get(f"{nfs.EXPORT}/file")
+    assert stored[:cut] == DATA[:cut] and stored[cut:] != DATA[cut:]
+
+
+def test_sunrpc_forgets_to_wake_a_writer_of_dstaddr(stock):
+    client, server = stock
+    with nfs.mounted(client, server, "3", proto="tcp") as mnt, \
+            churning(client, mnt, threads=16):
+        client.run("""
+            file=$(grep -l . /sys/kernel/sunrpc/xprt-switches/*/*-tcp/dstaddr)
+            while timeout 20 tee $file <<<$(cat $file | head -n 1); do
+                sleep 0.1
+            done
+            [ $SECONDS -ge 20 ]""", timeout=600)
+
+
+def test_soft_roce_loses_its_management_qp_with_its_link(stock):
+    """The request to disconnect is what cannot be sent."""
+    client, server = stock
+    client.run(f"""
+        mkdir -p {nfs.MOUNT_POINT}
+        {nfs.mount_command(server, "3")}
+        ip link set eth0 down
+        umount --internal-only --no-canonicalize {nfs.MOUNT_POINT}""")
+    client.wait_until("rdma resource show qp | grep 'GSI state ERR'")
+    client.run("ip link set eth0 up")
+    client.run("sleep 3; rdma resource show qp | grep 'GSI state ERR'")
+    for guest in stock:
+        guest.discard()
