@@ -49,6 +49,12 @@ static void fail_rejected(struct rpcrdma_conn *conn, int status)
 				  rdma_reject_msg(cm_id, status), status);
 }
 
+static void fail_unanswered(struct rpcrdma_conn *conn)
+{
+	rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_ANSWER,
+			  "no answer from the peer's connection manager");
+}
+
 static void note_local_address(struct rpcrdma_conn *conn)
 {
 	rpcrdma_address_format(&conn->ident.local,
@@ -182,8 +188,7 @@ static void send_request(struct rpcrdma_conn *conn)
 	if (err == -ECONNREFUSED)
 		fail_rejected(conn, err);
 	else if (err == -EHOSTUNREACH || err == -ETIMEDOUT)
-		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_ANSWER,
-				  "no answer from the peer's connection manager");
+		fail_unanswered(conn);
 	else if (err)
 		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_TRANSPORT,
 				  "cannot send the connection request (error %d)", err);
@@ -197,8 +202,7 @@ static bool wait_for_stage(struct rpcrdma_conn *conn, enum rpcrdma_state stage,
 
 	/* Pairs with rpcrdma_conn_advance(). */
 	if (!wait_event_timeout(conn->state_wait, smp_load_acquire(&conn->state) >= stage, left))
-		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_ANSWER,
-				  "no answer from the peer's connection manager");
+		fail_unanswered(conn);
 	return rpcrdma_conn_enter(conn);
 }
 

@@ -61,12 +61,7 @@ def build_file(recording: datfile.Recording, repeats: int, compression: str,
     plain = recording.write(directory / "plain.dat", repeats)
     if compression == "none":
         return plain
-    packed = directory / "packed.dat"
-    packed.unlink(missing_ok=True)
-    subprocess.run(["trace-cmd", "convert", "-i", plain, "-o", packed,
-                    "--file-version", "7", "--compression", compression],
-                   check=True, capture_output=True)
-    return packed
+    return datfile.convert(plain, 7, compression)
 
 
 def compare(name: str, recording: datfile.Recording, compression: str,

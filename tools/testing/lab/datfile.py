@@ -3,6 +3,7 @@
 
 import io
 import struct
+import subprocess
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -177,3 +178,13 @@ def read(path: Path) -> Recording:
         for _ in range(size // PAGE):
             recording.records += _entries(file.read(PAGE), cpu)
     return recording
+
+
+def convert(path: Path, version: int, compression: str = "none") -> Path:
+    """The same recording, as trace-cmd writes it in another form."""
+    copy = path.with_suffix(f".v{version}{compression}")
+    copy.unlink(missing_ok=True)
+    subprocess.run(["trace-cmd", "convert", "-i", path, "-o", copy,
+                    "--file-version", str(version), "--compression",
+                    compression], check=True, capture_output=True)
+    return copy

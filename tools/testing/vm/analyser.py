@@ -41,12 +41,3 @@ def cause(*files):
 
 def missing(answer):
     return {gap["kind"] for gap in answer["missing"]}
-
-
-def convert(path, version, compression="none"):
-    """The same recording, as trace-cmd writes it in another form."""
-    copy = path.with_suffix(f".v{version}{compression}")
-    subprocess.run(["trace-cmd", "convert", "-i", path, "-o", copy,
-                    "--file-version", str(version), "--compression",
-                    compression], check=True, capture_output=True)
-    return copy

@@ -11,7 +11,8 @@ import re
 import pytest
 
 import recordings
-from analyser import COMMANDS, cause, convert, missing, report, text
+from analyser import COMMANDS, cause, missing, report, text
+from lab.datfile import convert
 from recordings import DELAY, Studio
 from scenes import slow
 

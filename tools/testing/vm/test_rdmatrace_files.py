@@ -13,10 +13,9 @@ import unicodedata
 
 import pytest
 
-from analyser import (COMMANDS, attempt, convert, missing, program, report,
-                      text)
+from analyser import COMMANDS, attempt, missing, program, report, text
 from lab import host
-from lab.datfile import DATE, OFFSET, PAGE, TRACECLOCK, TSC2NSEC
+from lab.datfile import DATE, OFFSET, PAGE, TRACECLOCK, TSC2NSEC, convert
 from made_up import SERVER, Host, Ours, Stock
 
 SOURCE = host.CHECKOUT / "tools/tracing/rdmatrace"
