@@ -12,6 +12,8 @@ from .root import Root
 QEMU = ["qemu-system-x86_64", "-machine", "q35,sata=off,smbus=off",
         "-nodefaults", "-display", "none", "-no-reboot"]
 KVM = "-accel kvm -smp 2 -cpu host"
+# With ERMS or FSRM, an emulated CPU clears and copies memory byte by byte.
+CPU = "max,-la57,-erms,-fsrm"
 
 # The console carries warnings and worse, and nothing else.
 KERNEL_ARGS = ("console=ttyS0 loglevel=5 panic=-1 oops=panic mitigations=off "
@@ -45,14 +47,12 @@ def kvm_works(root: Root) -> bool:
 
 def _processor(root: Root, count_instructions: bool) -> str:
     if count_instructions:
-        # Without ERMS and FSRM a copy costs per word, not per byte.
-        return ("-accel tcg -smp 1 -icount shift=0,sleep=off "
-                "-cpu max,-la57,-erms,-fsrm")
+        return f"-accel tcg -smp 1 -icount shift=0,sleep=off -cpu {CPU}"
     if kvm_works(root):
         return KVM
     # With a thread per CPU, switching tracepoints on and off panics a guest.
     # QEMU 7.2's CMPXCHG16B can leave stray bits in EFLAGS, the trap flag too.
-    return "-accel tcg,thread=single -smp 2 -cpu max,-la57,-cx16"
+    return f"-accel tcg,thread=single -smp 2 -cpu {CPU},-cx16"
 
 
 def _quoted(path: Path) -> str:
