@@ -10,6 +10,9 @@
 
 #include "qp.h"
 
+/* Enough that the loss of one ACK stalls nothing. */
+#define ACKS_PER_WINDOW	4
+
 /* What a message's first, middle, last and only packets are. */
 static const u8 opcodes[][4] = {
 	[IB_WR_SEND] = { SOFTHFI_SEND_FIRST, SOFTHFI_SEND_MIDDLE,
@@ -178,7 +181,11 @@ static void emit(struct softhfi_qp *qp, struct softhfi_packet *packet, u32 count
 	catch_up(qp);
 }
 
-/* An ACK is asked for only where a completion or the window depends on it. */
+/*
+ * An ACK is asked for where a completion depends on it, and a few times in each
+ * window. Asking whenever the window is full would split it into ever smaller
+ * parts, until each packet drew an ACK.
+ */
 static bool wants_ack(const struct softhfi_qp *qp, const struct rvt_swqe *wqe)
 {
 	const struct softhfi_requester *req = &qp->requester;
@@ -186,8 +193,7 @@ static bool wants_ack(const struct softhfi_qp *qp, const struct rvt_swqe *wqe)
 
 	if (req->next == wqe->lpsn && softhfi_is_signalled(qp, wqe))
 		return true;
-	return after == req->sent || after - req->acked >= req->window ||
-	       after - req->asked >= req->window / 2;
+	return after == req->sent || after - req->asked >= req->window / ACKS_PER_WINDOW;
 }
 
 static void send_data(struct softhfi_qp *qp, struct rvt_swqe *wqe, struct softhfi_packet *packet)
@@ -287,7 +293,7 @@ void softhfi_requester_run(struct softhfi_qp *qp)
 				continue;
 		} else if (send_next(qp)) {
 			continue;
-		} else {
+		} else if (req->asked == req->acked) {
 			req->impatient = true;
 		}
 		if (req->impatient && req->asked != req->next && req->acked != req->next)
