@@ -377,19 +377,19 @@ TRACE_EVENT(xprtrdma_wc_receive,
 	TP_ARGS(ident, cid, status, vendor_err, received, xid),
 	TP_STRUCT__entry(
 		RPCRDMA_CID_FIELDS
-		RPCRDMA_STATUS_FIELDS
+		WC_STATUS_FIELDS
 		__field(u32, received)
 		__field(u32, xid)
 	),
 	TP_fast_assign(
 		RPCRDMA_CID_ASSIGN();
-		RPCRDMA_STATUS_ASSIGN();
+		WC_STATUS_ASSIGN();
 		__entry->received = received;
 		__entry->xid = xid;
 	),
-	TP_printk(RPCRDMA_CID_FORMAT RPCRDMA_STATUS_FORMAT " received=%u" RPCRDMA_XID_FORMAT
+	TP_printk(RPCRDMA_CID_FORMAT WC_STATUS_FORMAT " received=%u" RPCRDMA_XID_FORMAT
 		  RPCRDMA_CONN_FORMAT,
-		  RPCRDMA_CID_ARGS, RPCRDMA_STATUS_ARGS, __entry->received, __entry->xid,
+		  RPCRDMA_CID_ARGS, WC_STATUS_ARGS, __entry->received, __entry->xid,
 		  __entry->conn)
 );
 
@@ -400,18 +400,18 @@ DECLARE_EVENT_CLASS(xprtrdma_retired_class,
 	TP_STRUCT__entry(
 		RPCRDMA_CID_FIELDS
 		__field(u32, xid)
-		RPCRDMA_STATUS_FIELDS
+		WC_STATUS_FIELDS
 		__field(bool, unsignaled)
 	),
 	TP_fast_assign(
 		RPCRDMA_CID_ASSIGN();
-		RPCRDMA_STATUS_ASSIGN();
+		WC_STATUS_ASSIGN();
 		__entry->unsignaled = !signaled;
 		__entry->xid = xid;
 	),
-	TP_printk(RPCRDMA_CID_FORMAT RPCRDMA_STATUS_FORMAT "%s" RPCRDMA_XID_FORMAT
+	TP_printk(RPCRDMA_CID_FORMAT WC_STATUS_FORMAT "%s" RPCRDMA_XID_FORMAT
 		  RPCRDMA_CONN_FORMAT,
-		  RPCRDMA_CID_ARGS, RPCRDMA_STATUS_ARGS, __entry->unsignaled ? " unsignaled" : "",
+		  RPCRDMA_CID_ARGS, WC_STATUS_ARGS, __entry->unsignaled ? " unsignaled" : "",
 		  __entry->xid, __entry->conn)
 );
 

@@ -10,6 +10,7 @@
 #include <linux/sunrpc/rpcrdma_ident.h>
 #include <linux/sunrpc/rpcrdma_wire.h>
 #include <trace/misc/sunrpc.h>
+#include <trace/misc/wc_status.h>
 
 /* Every event ends with this. */
 #define RPCRDMA_CONN_FORMAT	" conn=%u"
@@ -44,19 +45,6 @@
 	} while (0)
 #define RPCRDMA_CID_FORMAT	"cq.id=%u cid=%d"
 #define RPCRDMA_CID_ARGS	__entry->cq_id, __entry->completion_id
-
-/* How a work request ended. */
-#define RPCRDMA_STATUS_FIELDS						\
-	__field(unsigned long, status)					\
-	__field(unsigned int, vendor_err)
-#define RPCRDMA_STATUS_ASSIGN()						\
-	do {								\
-		__entry->status = status;				\
-		__entry->vendor_err = status ? vendor_err : 0;		\
-	} while (0)
-#define RPCRDMA_STATUS_FORMAT	" status=%s (%lu/0x%x)"
-#define RPCRDMA_STATUS_ARGS						\
-	rdma_show_wc_status(__entry->status), __entry->status, __entry->vendor_err
 
 /* From a struct rpcrdma_segment. */
 #define RPCRDMA_SEGMENT_FIELDS						\

@@ -5,13 +5,12 @@
  * datagrams share an skb while they are of one size, which UDP GSO demands.
  */
 
-#include <linux/udp.h>
 #include <net/ip.h>
 
 #include "qp.h"
 #include "trace_ibhdrs.h"
 
-#define MAX_BURST	(IP_MAX_MTU - sizeof(struct ipv6hdr) - sizeof(struct udphdr))
+#define MAX_BURST	(IP_MAX_MTU - SOFTHFI_OUTER_HEADERS)
 #define MAX_SEGMENTS	64
 
 /* Makes room for @size more bytes in the burst's skb, unless that cannot be done. */

@@ -170,6 +170,8 @@ static const struct ib_device_ops device_ops = {
 	.get_link_layer = get_link_layer,
 	.modify_ah = modify_ah,
 	.modify_device = modify_device,
+
+	INIT_RDMA_OBJ_SIZE(ib_pd, softhfi_pd, rvt.ibpd),
 };
 
 static void set_limits(struct ib_device_attr *limits, const struct softhfi_settings *settings)

@@ -34,8 +34,9 @@ struct softhfi_dev {
 	struct softhfi_settings settings;
 	struct softhfi_counters __percpu *counters;
 
-	/* What user.c needs. */
+	/* Those that verbs.c wraps. */
 	struct {
+		int (*alloc_pd)(struct ib_pd *pd, struct ib_udata *udata);
 		int (*post_send)(struct ib_qp *qp, const struct ib_send_wr *wr,
 				 const struct ib_send_wr **bad_wr);
 		int (*modify_qp)(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
@@ -58,6 +59,16 @@ struct softhfi_dev {
 	struct work_struct removal;
 };
 
+struct softhfi_pd {
+	struct rvt_pd rvt;
+	rwlock_t guard;		/* read-held while a peer uses its memory */
+};
+
+static inline struct softhfi_pd *to_softhfi_pd(struct ib_pd *ibpd)
+{
+	return container_of(ibpd, struct softhfi_pd, rvt.ibpd);
+}
+
 static inline struct softhfi_dev *to_softhfi(struct ib_device *ibdev)
 {
 	return container_of(ibdev, struct softhfi_dev, rdi.ibdev);
@@ -68,7 +79,18 @@ static inline bool softhfi_link_is_up(const struct net_device *netdev)
 	return netif_running(netdev) && netif_carrier_ok(netdev);
 }
 
+/* main.c */
+extern struct softhfi_settings softhfi_settings;
+
+/* link.c */
+int softhfi_links_init(void);
+void softhfi_links_exit(void);
+
+/* device.c */
 void softhfi_device_init(struct softhfi_dev *dev, struct net_device *netdev);
 void softhfi_device_registered(struct softhfi_dev *dev);
+
+/* verbs.c */
+void softhfi_wrap_verbs(struct softhfi_dev *dev);
 
 #endif /* _SOFTHFI_DEVICE_H */

@@ -1,24 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * softhfi.ko: its parameters, and how devices come and go.
- *
- * A device ends by "rdma link delete", with its netdev, or with the module.
- * Each way leads to one work item, as rvt_unregister_device() may be called
- * neither under RTNL nor from within the RDMA core's own unregistration. The
- * device leaves the network after its users have said goodbye to their peers,
- * unless the netdev goes first.
+ * softhfi.ko and its parameters.
  */
 
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
-#include <linux/if_arp.h>
 #include <linux/module.h>
-#include <linux/sunrpc/rpcrdma_param.h>
 #include <rdma/rdma_netlink.h>
 
 #include "qp.h"
 
-static struct softhfi_settings settings = {
+struct softhfi_settings softhfi_settings = {
 	.max_sge = SOFTHFI_MAX_SGE,
 	.max_mr_pages = 512,
 	.max_qp_wr = SOFTHFI_MAX_QP_WR,
@@ -33,257 +23,51 @@ static int wire_format_set(const char *text, const struct kernel_param *param)
 
 	if (index < 0)
 		return index;
-	settings.sends_16b = index;
+	softhfi_settings.sends_16b = index;
 	return 0;
 }
 
 static int wire_format_get(char *text, const struct kernel_param *param)
 {
-	return sysfs_emit(text, "%s\n", wire_formats[settings.sends_16b]);
+	return sysfs_emit(text, "%s\n", wire_formats[softhfi_settings.sends_16b]);
 }
+
+#define LIMIT_PARAM(name, least, most)						\
+static int set_##name(const char *text, const struct kernel_param *param)	\
+{										\
+	return param_set_uint_minmax(text, param, least, most);			\
+}										\
+module_param_call(name, set_##name, param_get_uint, &softhfi_settings.name, 0644)
 
 module_param_call(wire_format, wire_format_set, wire_format_get, NULL, 0644);
 MODULE_PARM_DESC(wire_format, "What a new device sends: 9b or 16b");
-RPCRDMA_PARAM(max_sge, settings.max_sge, 1, SOFTHFI_MAX_SGE);
+LIMIT_PARAM(max_sge, 1, SOFTHFI_MAX_SGE);
 MODULE_PARM_DESC(max_sge, "A new device's limit on SGEs in a work request");
-RPCRDMA_PARAM(max_mr_pages, settings.max_mr_pages, 1, 65536);
+LIMIT_PARAM(max_mr_pages, 1, 65536);
 MODULE_PARM_DESC(max_mr_pages, "A new device's limit on pages in a fast registration");
-RPCRDMA_PARAM(max_qp_wr, settings.max_qp_wr, 16, SOFTHFI_MAX_QP_WR);
+LIMIT_PARAM(max_qp_wr, 16, SOFTHFI_MAX_QP_WR);
 MODULE_PARM_DESC(max_qp_wr, "A new device's limit on entries in a work queue");
-module_param_named(high_psns, settings.high_psns, bool, 0644);
+module_param_named(high_psns, softhfi_settings.high_psns, bool, 0644);
 MODULE_PARM_DESC(high_psns, "For tests, at both ends: start PSNs close below their wrap");
-
-/* The devices that have a netdev, under RTNL. */
-static LIST_HEAD(devices);
-static struct workqueue_struct *removal_wq;
-
-static struct softhfi_dev *device_on(const struct net_device *netdev)
-{
-	struct softhfi_dev *dev;
-
-	list_for_each_entry(dev, &devices, link)
-		if (rtnl_dereference(dev->netdev) == netdev)
-			return dev;
-	return NULL;
-}
-
-static int attach(struct softhfi_dev *dev, struct net_device *netdev)
-{
-	int error;
-
-	if (netdev->reg_state != NETREG_REGISTERED)
-		return -ENODEV;
-	if (device_on(netdev))
-		return -EEXIST;
-	error = ib_device_set_netdev(&dev->rdi.ibdev, netdev, SOFTHFI_PORT);
-	if (!error)
-		error = softhfi_tunnel_open(dev, netdev);
-	if (error)
-		return error;
-	rcu_assign_pointer(dev->netdev, netdev);
-	dev->active = softhfi_link_is_up(netdev);
-	list_add(&dev->link, &devices);
-	return 0;
-}
-
-static void start_removal(struct softhfi_dev *dev)
-{
-	if (!dev->leaving)
-		queue_work(removal_wq, &dev->removal);
-	dev->leaving = true;
-}
-
-/* The core would keep its references until the device's last user has gone. */
-static void release_netdev(struct ib_device *ibdev, struct net_device *netdev)
-{
-	ib_device_set_netdev(ibdev, NULL, SOFTHFI_PORT);
-	if (ib_device_try_get(ibdev)) {
-		roce_del_all_netdev_gids(ibdev, SOFTHFI_PORT, netdev);
-		ib_device_put(ibdev);
-	}
-}
-
-/* Afterwards nothing refers to the netdev or its namespace, and no packet arrives. */
-static void detach(struct softhfi_dev *dev)
-{
-	struct net_device *netdev = rtnl_dereference(dev->netdev);
-
-	if (!netdev)
-		return;
-	list_del(&dev->link);
-	RCU_INIT_POINTER(dev->netdev, NULL);
-	release_netdev(&dev->rdi.ibdev, netdev);
-	softhfi_tunnel_close(dev);
-	if (dev->registered)
-		softhfi_qp_forget_routes(dev);
-	start_removal(dev);
-}
-
-static void detach_unlocked(struct ib_device *ibdev)
-{
-	rtnl_lock();
-	detach(to_softhfi(ibdev));
-	rtnl_unlock();
-}
-
-static void free_device(struct softhfi_dev *dev)
-{
-	free_percpu(dev->counters);
-	rvt_dealloc_device(&dev->rdi);
-}
-
-static void remove_device(struct work_struct *work)
-{
-	struct softhfi_dev *dev = container_of(work, struct softhfi_dev, removal);
-
-	wait_for_completion(&dev->added);
-	if (dev->registered) {
-		/* Unregistration, here or earlier, does the core's part of free_device(). */
-		rvt_unregister_device(&dev->rdi);
-		free_percpu(dev->counters);
-		kfree(dev->rdi.ports);
-	} else {
-		free_device(dev);
-	}
-	put_device(&dev->rdi.ibdev.dev);
-}
-
-static const struct ib_device_ops lifetime_ops = {
-	.dealloc_driver = detach_unlocked,
-};
-
-static struct softhfi_dev *alloc_device(const char *name, struct net_device *netdev)
-{
-	struct rvt_dev_info *rdi = rvt_alloc_device(sizeof(struct softhfi_dev), 1);
-	struct softhfi_dev *dev;
-
-	if (!rdi)
-		return NULL;
-	dev = to_softhfi(&rdi->ibdev);
-	dev->counters = alloc_percpu(struct softhfi_counters);
-	if (!dev->counters || dev_set_name(&rdi->ibdev.dev, "%s", name)) {
-		free_device(dev);
-		return NULL;
-	}
-	init_completion(&dev->added);
-	INIT_WORK(&dev->removal, remove_device);
-	dev->settings = settings;
-	softhfi_device_init(dev, netdev);
-	ib_set_device_ops(&rdi->ibdev, &lifetime_ops);
-	return dev;
-}
-
-static int add_device(const char *name, struct net_device *netdev)
-{
-	struct softhfi_dev *dev;
-	int error;
-
-	if (netdev->type != ARPHRD_ETHER) {
-		pr_err("%s is not an Ethernet-type interface\n", netdev->name);
-		return -EPROTONOSUPPORT;
-	}
-	dev = alloc_device(name, netdev);
-	if (!dev)
-		return -ENOMEM;
-
-	rtnl_lock();
-	error = attach(dev, netdev);
-	rtnl_unlock();
-	if (error) {
-		free_device(dev);
-		return error;
-	}
-
-	/* This reference is the removal's, which may be queued by now but waits. */
-	get_device(&dev->rdi.ibdev.dev);
-	error = rvt_register_device(&dev->rdi);
-	softhfi_device_registered(dev);
-	rtnl_lock();
-	WRITE_ONCE(dev->registered, !error);
-	if (error)
-		detach(dev);
-	else if (rtnl_dereference(dev->netdev))
-		softhfi_tunnel_listen(dev);
-	rtnl_unlock();
-	complete(&dev->added);
-	return error;
-}
-
-static struct rdma_link_ops link_ops = {
-	.type = KBUILD_MODNAME,
-	.newlink = add_device,
-};
-
-static void report_link(struct softhfi_dev *dev, bool up)
-{
-	struct ib_event event = {
-		.device = &dev->rdi.ibdev,
-		.element.port_num = SOFTHFI_PORT,
-		.event = up ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR,
-	};
-
-	if (dev->active == up || !ib_device_try_get(event.device))
-		return;
-	dev->active = up;
-	ib_dispatch_event(&event);
-	ib_device_put(event.device);
-}
-
-/* A move to another namespace also shows as NETDEV_UNREGISTER. */
-static int netdev_event(struct notifier_block *block, unsigned long event, void *info)
-{
-	struct net_device *netdev = netdev_notifier_info_to_dev(info);
-	struct softhfi_dev *dev = device_on(netdev);
-
-	if (!dev)
-		return NOTIFY_DONE;
-	if (event == NETDEV_UNREGISTER)
-		detach(dev);
-	else
-		report_link(dev, softhfi_link_is_up(netdev));
-	return NOTIFY_OK;
-}
-
-static struct notifier_block netdev_notifier = { .notifier_call = netdev_event };
 
 static int __init softhfi_init(void)
 {
-	int error = -ENOMEM;
+	int error;
 
-	softhfi_memory_init();
 	softhfi_send_wq = alloc_workqueue("softhfi",
 					  COMPAT_WQ_PERCPU | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
 	if (!softhfi_send_wq)
-		return error;
-	removal_wq = alloc_workqueue("softhfi_removal", WQ_UNBOUND, 0);
-	if (!removal_wq)
-		goto destroy_send_wq;
-	error = register_netdevice_notifier(&netdev_notifier);
+		return -ENOMEM;
+	error = softhfi_links_init();
 	if (error)
-		goto destroy_removal_wq;
-	rdma_link_register(&link_ops);
-	return 0;
-
-destroy_removal_wq:
-	destroy_workqueue(removal_wq);
-destroy_send_wq:
-	destroy_workqueue(softhfi_send_wq);
+		destroy_workqueue(softhfi_send_wq);
 	return error;
 }
 module_init(softhfi_init);
 
-/* ib_unregister_driver() is not for us: it would also remove real hfi1 devices. */
 static void __exit softhfi_exit(void)
 {
-	struct softhfi_dev *dev;
-
-	rdma_link_unregister(&link_ops);
-	rtnl_lock();
-	list_for_each_entry(dev, &devices, link)
-		start_removal(dev);
-	rtnl_unlock();
-	destroy_workqueue(removal_wq);
-	unregister_netdevice_notifier(&netdev_notifier);
+	softhfi_links_exit();
 	destroy_workqueue(softhfi_send_wq);
 	softhfi_fill_exit();
 }

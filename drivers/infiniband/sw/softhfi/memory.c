@@ -6,31 +6,16 @@
  * No access outlasts the arrival of one packet: each checks its key afresh, and
  * keeps no pointer. So once a key is invalid, only copies that have already
  * begun can touch the memory. On the invalidating QP, its lock keeps those
- * apart from the completion. The guards do so for other QPs of the PD.
+ * apart from the completion. The PD's guard does so for its other QPs.
  */
 
-#include <linux/hash.h>
 #include <linux/overflow.h>
 
 #include "qp.h"
 
-#define GUARD_BITS	8
-
-static struct {
-	rwlock_t lock;
-} ____cacheline_aligned_in_smp guards[BIT(GUARD_BITS)];
-
-void __init softhfi_memory_init(void)
-{
-	int index;
-
-	for (index = 0; index < ARRAY_SIZE(guards); index++)
-		rwlock_init(&guards[index].lock);
-}
-
 static rwlock_t *guard_of(const struct softhfi_qp *qp)
 {
-	return &guards[hash_ptr(qp->rvt->ibqp.pd, GUARD_BITS)].lock;
+	return &to_softhfi_pd(qp->rvt->ibqp.pd)->guard;
 }
 
 /**

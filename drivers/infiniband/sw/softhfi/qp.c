@@ -234,7 +234,10 @@ static int mtu_as_enum(u32 bytes)
 	return ib_mtu_int_to_enum(bytes);
 }
 
-/* rdmavt insists on these three, but never calls the first, and we do not use its timers. */
+/*
+ * rdmavt insists on these three. It never calls the first, the second is for its
+ * timers, which we do not use, and stop_qp() leaves nothing for the third.
+ */
 static unsigned int count_leaked_qps(struct rvt_dev_info *rdi)
 {
 	return 0;

@@ -200,7 +200,6 @@ struct softhfi_access {
 	rwlock_t *guard;
 };
 
-void softhfi_memory_init(void);
 bool softhfi_remote_begin(struct softhfi_qp *qp, struct softhfi_access *access, u32 rkey,
 			  u64 address, u32 length, int right);
 void softhfi_remote_end(struct softhfi_access *access);
@@ -211,9 +210,8 @@ void softhfi_place(struct rvt_sge_state *to, struct softhfi_arrival *from, u32 l
 
 /* user.c */
 bool softhfi_user_mr_is_ready(const struct rvt_qp *rvt, u32 key);
-int softhfi_take_receive(struct softhfi_qp *qp);
-int softhfi_take_bare_receive(struct softhfi_qp *qp);
-void softhfi_wrap_verbs(struct softhfi_dev *dev);
+bool softhfi_user_sends_are_sound(const struct rvt_qp *rvt, const struct ib_send_wr *wr);
+int softhfi_take_receive(struct softhfi_qp *qp, bool bare);
 
 /* requester.c */
 void softhfi_requester_start(struct softhfi_qp *qp, u32 psn);

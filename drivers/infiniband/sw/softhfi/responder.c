@@ -84,7 +84,7 @@ static u8 accept_send(struct softhfi_qp *qp, struct softhfi_arrival *arrival, st
 	struct rvt_qp *rvt = qp->rvt;
 
 	if (packet->traits & SOFTHFI_STARTS) {
-		u8 verdict = verdict_on_receive(rvt, softhfi_take_receive(qp));
+		u8 verdict = verdict_on_receive(rvt, softhfi_take_receive(qp, false));
 
 		if (verdict != DONE)
 			return verdict;
@@ -141,7 +141,7 @@ static u8 accept_write(struct softhfi_qp *qp, struct softhfi_arrival *arrival, s
 				  IB_ACCESS_REMOTE_WRITE))
 		return SOFTHFI_NAK_ACCESS;
 	if (packet->traits & SOFTHFI_HAS_IMM)
-		verdict = verdict_on_receive(qp->rvt, softhfi_take_bare_receive(qp));
+		verdict = verdict_on_receive(qp->rvt, softhfi_take_receive(qp, true));
 	if (verdict == DONE)
 		place_write(qp, &access.bytes, arrival);
 	softhfi_remote_end(&access);

@@ -14,7 +14,7 @@
 #include <rdma/ib_cm.h>
 #include <rdma/rdma_cm.h>
 #include <trace/misc/rdma.h>
-#include <trace/misc/rpcrdma_keys.h>
+#include <trace/misc/wc_status.h>
 
 #define SOFTHFI_QP_FIELDS						\
 	__string(dev, qp->device->name)					\
@@ -124,7 +124,7 @@ TRACE_EVENT(softhfi_completion,
 		 u32 status),
 	TP_ARGS(qp, cq, opcode, bytes, status),
 	TP_STRUCT__entry(
-		RPCRDMA_STATUS_FIELDS
+		WC_STATUS_FIELDS
 		SOFTHFI_QP_FIELDS
 		__field(u32, cq_id)
 		__field(u32, opcode)
@@ -138,9 +138,9 @@ TRACE_EVENT(softhfi_completion,
 		__entry->status = status;
 		__entry->vendor_err = 0;
 	),
-	TP_printk(SOFTHFI_QP_FORMAT " cq.id=%u opcode=%s bytes=%u" RPCRDMA_STATUS_FORMAT,
+	TP_printk(SOFTHFI_QP_FORMAT " cq.id=%u opcode=%s bytes=%u" WC_STATUS_FORMAT,
 		  SOFTHFI_QP_ARGS, __entry->cq_id, softhfi_show_operation(__entry->opcode),
-		  __entry->bytes, RPCRDMA_STATUS_ARGS)
+		  __entry->bytes, WC_STATUS_ARGS)
 );
 
 #endif /* _SOFTHFI_TRACE_H */

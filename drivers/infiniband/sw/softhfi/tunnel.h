@@ -12,6 +12,8 @@
 #include "reader.h"
 #include "wire.h"
 
+#define SOFTHFI_OUTER_HEADERS	(sizeof(struct ipv6hdr) + sizeof(struct udphdr))
+
 /* IPv4 addresses are mapped to IPv6, as they are in GIDs. */
 struct softhfi_path {
 	struct in6_addr local;
@@ -49,6 +51,8 @@ struct softhfi_arrival {
 int softhfi_tunnel_open(struct softhfi_dev *dev, struct net_device *netdev);
 void softhfi_tunnel_listen(struct softhfi_dev *dev);
 void softhfi_tunnel_close(struct softhfi_dev *dev);
+
+/* path.c */
 void softhfi_path_set(struct softhfi_dev *dev, struct softhfi_path *path,
 		      const struct rdma_ah_attr *attr, u32 qpn, u32 remote_qpn);
 bool softhfi_path_route(struct softhfi_dev *dev, struct softhfi_path *path);

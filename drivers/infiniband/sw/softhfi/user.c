@@ -64,14 +64,14 @@ static bool add_buffer(struct rvt_qp *rvt, const struct rvt_wqe_sge *shared)
 }
 
 /* The program can change the ring at any time, so each value is read once. */
-static int take_from(struct rvt_qp *rvt, struct rvt_rq *queue, bool is_mapped)
+static int take_from(struct rvt_qp *rvt, struct rvt_rq *queue, bool is_mapped, bool bare)
 {
 	u32 tail = is_mapped ? RDMA_READ_UAPI_ATOMIC(queue->wq->tail) : queue->kwq->tail;
 	const struct rvt_rwqe *wqe = rvt_get_rwqe_ptr(queue, tail < queue->size ? tail : 0);
 	int taken = rvt_get_rwqe(rvt, true);
 	u32 count, index = 0;
 
-	if (taken <= 0)
+	if (taken <= 0 || bare)
 		return taken;
 	rvt->r_sge = (struct rvt_sge_state) { .sg_list = rvt->r_sg_list };
 	rvt->r_len = 0;
@@ -87,93 +87,30 @@ static int take_from(struct rvt_qp *rvt, struct rvt_rq *queue, bool is_mapped)
 /**
  * softhfi_take_receive - start on the next Receive, as rvt_get_rwqe() does
  * @qp: locked
+ * @bare: its buffers are not needed, as for a Write with immediate data
  *
  * Return: 1; 0 if none is posted; -1 if it is bad, and the QP must be failed.
  */
-int softhfi_take_receive(struct softhfi_qp *qp)
+int softhfi_take_receive(struct softhfi_qp *qp, bool bare)
 {
 	struct rvt_qp *rvt = qp->rvt;
 	struct rvt_srq *srq;
-	int taken;
 
 	if (!rvt_is_user_qp(rvt))
-		return rvt_get_rwqe(rvt, false);
+		return rvt_get_rwqe(rvt, bare);
 	if (!rvt->ibqp.srq)
-		return take_from(rvt, &rvt->r_rq, rvt->ip);
+		return take_from(rvt, &rvt->r_rq, rvt->ip, bare);
 
 	srq = ibsrq_to_rvtsrq(rvt->ibqp.srq);
-	spin_lock(&qp->dev->user_srq_lock);
-	taken = take_from(rvt, &srq->rq, srq->ip);
-	spin_unlock(&qp->dev->user_srq_lock);
-	return taken;
+	guard(spinlock)(&qp->dev->user_srq_lock);
+	return take_from(rvt, &srq->rq, srq->ip, bare);
 }
 
-/* For a Write with immediate data, which uses no buffer. Returns likewise. */
-int softhfi_take_bare_receive(struct softhfi_qp *qp)
-{
-	int taken;
-
-	if (!rvt_is_user_qp(qp->rvt) || !qp->rvt->ibqp.srq)
-		return rvt_get_rwqe(qp->rvt, true);
-
-	spin_lock(&qp->dev->user_srq_lock);
-	taken = rvt_get_rwqe(qp->rvt, true);
-	spin_unlock(&qp->dev->user_srq_lock);
-	return taken;
-}
-
-static bool are_sound(const struct rvt_qp *rvt, const struct ib_send_wr *wr)
+bool softhfi_user_sends_are_sound(const struct rvt_qp *rvt, const struct ib_send_wr *wr)
 {
 	for (; wr; wr = wr->next)
 		for (int index = 0; index < wr->num_sge; index++)
 			if (!is_sound(rvt, &wr->sg_list[index]))
 				return false;
 	return true;
-}
-
-static int post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
-		     const struct ib_send_wr **bad_wr)
-{
-	struct rvt_qp *rvt = ibqp_to_rvtqp(ibqp);
-
-	if (rvt_is_user_qp(rvt) && !are_sound(rvt, wr)) {
-		*bad_wr = wr;
-		return -EINVAL;
-	}
-	return to_softhfi(ibqp->device)->rvt_verbs.post_send(ibqp, wr, bad_wr);
-}
-
-/* A reset drops rdmavt's locks, and a second change would then corrupt its table of QPs. */
-static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata)
-{
-	struct softhfi_qp *qp = ibqp_to_rvtqp(ibqp)->priv;
-
-	guard(mutex)(&qp->modify_lock);
-	return qp->dev->rvt_verbs.modify_qp(ibqp, attr, mask, udata);
-}
-
-static int modify_srq(struct ib_srq *srq, struct ib_srq_attr *attr, enum ib_srq_attr_mask mask,
-		      struct ib_udata *udata)
-{
-	if (mask & IB_SRQ_MAX_WR)
-		return -EOPNOTSUPP;
-	return to_softhfi(srq->device)->rvt_verbs.modify_srq(srq, attr, mask, udata);
-}
-
-/*
- * rdmavt has set its verbs, and nobody can use them yet. Resizing is refused:
- * rdmavt's is unsafe while packets arrive.
- */
-void softhfi_wrap_verbs(struct softhfi_dev *dev)
-{
-	struct ib_device *ibdev = &dev->rdi.ibdev;
-
-	spin_lock_init(&dev->user_srq_lock);
-	dev->rvt_verbs.post_send = ibdev->ops.post_send;
-	dev->rvt_verbs.modify_qp = ibdev->ops.modify_qp;
-	dev->rvt_verbs.modify_srq = ibdev->ops.modify_srq;
-	ibdev->ops.post_send = post_send;
-	ibdev->ops.modify_qp = modify_qp;
-	ibdev->ops.modify_srq = modify_srq;
-	ibdev->ops.resize_cq = NULL;
 }

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The way to a peer. What we send is routed and handed to IP without a socket.
+ */
+
+#include <linux/jhash.h>
+
+#include "tunnel.h"
+
+void softhfi_path_forget(struct softhfi_path *path)
+{
+	dst_release(path->route);
+	path->route = NULL;
+}
+
+/* A path that leads where it did before keeps its route. */
+void softhfi_path_set(struct softhfi_dev *dev, struct softhfi_path *path,
+		      const struct rdma_ah_attr *attr, u32 qpn, u32 remote_qpn)
+{
+	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
+	const union ib_gid *local = &grh->sgid_attr->gid;
+	bool is_16b = dev->settings.sends_16b;
+
+	if (memcmp(&path->local, local, sizeof(*local)) ||
+	    memcmp(&path->remote, &grh->dgid, sizeof(grh->dgid)) ||
+	    path->traffic_class != grh->traffic_class)
+		softhfi_path_forget(path);
+	memcpy(&path->local, local, sizeof(path->local));
+	memcpy(&path->remote, &grh->dgid, sizeof(path->remote));
+	path->traffic_class = grh->traffic_class;
+	path->hop_limit = grh->hop_limit ?: IPDEFTTL;
+	path->flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK;
+	path->flow = jhash_2words(qpn, remote_qpn, path->flow_label);
+	path->header = (struct softhfi_header) {
+		.l4 = is_16b ? SOFTHFI_L4_LOCAL : SOFTHFI_L4_NONE,
+		.slid = softhfi_wire_lid(local->raw, is_16b),
+		.dlid = softhfi_wire_lid(grh->dgid.raw, is_16b),
+		.sl = is_16b ? 0 : rdma_ah_get_sl(attr) & 0xf,
+		.pkey = dev->pkey,
+		.qpn = remote_qpn,
+	};
+}
+
+static bool is_ipv4(const struct softhfi_path *path)
+{
+	return ipv6_addr_v4mapped(&path->remote);
+}
+
+static __be16 source_port(const struct softhfi_path *path)
+{
+	return htons(IB_ROCE_UDP_ENCAP_VALID_PORT_MIN | (u16)path->flow);
+}
+
+static struct dst_entry *look_up4(const struct softhfi_path *path, struct net_device *netdev)
+{
+	struct flowi4 flow = {
+		.flowi4_oif = netdev->ifindex,
+		.flowi4_proto = IPPROTO_UDP,
+		.saddr = path->local.s6_addr32[3],
+		.daddr = path->remote.s6_addr32[3],
+		.fl4_sport = source_port(path),
+		.fl4_dport = htons(SOFTHFI_UDP_PORT),
+	};
+	struct rtable *route;
+
+	compat_flow_set_tos(&flow, path->traffic_class);
+	route = ip_route_output_key(dev_net(netdev), &flow);
+	return IS_ERR(route) ? NULL : &route->dst;
+}
+
+static struct dst_entry *look_up6(struct softhfi_path *path, struct net_device *netdev)
+{
+	struct flowi6 flow = {
+		.flowi6_oif = netdev->ifindex,
+		.flowi6_proto = IPPROTO_UDP,
+		.flowlabel = ip6_make_flowinfo(path->traffic_class, htonl(path->flow_label)),
+		.saddr = path->local,
+		.daddr = path->remote,
+		.fl6_sport = source_port(path),
+		.fl6_dport = htons(SOFTHFI_UDP_PORT),
+	};
+	struct dst_entry *route;
+
+	route = compat_ip6_dst_lookup_flow(dev_net(netdev), NULL, &flow, NULL);
+	if (IS_ERR(route))
+		return NULL;
+	path->route_cookie = rt6_get_cookie(dst_rt6_info(route));
+	return route;
+}
+
+/* Makes sure that the path's route and room are current. False if there is no route. */
+bool softhfi_path_route(struct softhfi_dev *dev, struct softhfi_path *path)
+{
+	struct net_device *netdev;
+
+	guard(rcu)();
+	if (!path->route || !dst_check(path->route, path->route_cookie)) {
+		softhfi_path_forget(path);
+		netdev = rcu_dereference(dev->netdev);
+		if (!netdev || !READ_ONCE(dev->registered))
+			return false;
+		path->route = is_ipv4(path) ? look_up4(path, netdev) : look_up6(path, netdev);
+		if (!path->route)
+			return false;
+	}
+	path->room = min(dst_mtu(path->route), IP_MAX_MTU) - sizeof(struct udphdr) -
+		     (is_ipv4(path) ? sizeof(struct iphdr) : sizeof(struct ipv6hdr));
+	return true;
+}
+
+/* An empty skb with room for the headers of the path's route. */
+struct sk_buff *softhfi_path_alloc(const struct softhfi_path *path)
+{
+	u32 headroom = LL_RESERVED_SPACE(path->route->dev) + path->route->header_len +
+		       SOFTHFI_OUTER_HEADERS;
+	struct sk_buff *skb = alloc_skb(headroom, GFP_ATOMIC | __GFP_NOWARN);
+
+	if (skb)
+		skb_reserve(skb, headroom);
+	return skb;
+}
+
+static void ask_for_segments(struct sk_buff *skb, u32 segment)
+{
+	skb_shinfo(skb)->gso_type = SKB_GSO_UDP_L4;
+	skb_shinfo(skb)->gso_size = segment;
+	skb_shinfo(skb)->gso_segs = DIV_ROUND_UP(skb->len, segment);
+	skb->ip_summed = CHECKSUM_PARTIAL;
+	skb->csum_start = skb_headroom(skb) - sizeof(struct udphdr);
+	skb->csum_offset = offsetof(struct udphdr, check);
+}
+
+/*
+ * Sends @skb as datagrams of @segment bytes, or as one if that is 0. Whatever
+ * goes wrong from here on is a loss on the wire, and is repaired as one.
+ */
+void softhfi_path_transmit(struct softhfi_path *path, struct sk_buff *skb, u32 segment)
+{
+	struct dst_entry *route = dst_clone(path->route);
+	__be16 port = htons(SOFTHFI_UDP_PORT);
+
+	if (segment)
+		ask_for_segments(skb, segment);
+	skb_set_hash(skb, path->flow, PKT_HASH_TYPE_L4);
+	/* A packet that was cut before the MTU shrank must still get through. */
+	skb->ignore_df = true;
+
+	guard(rcu)();
+	if (is_ipv4(path))
+		udp_tunnel_xmit_skb(dst_rtable(route), NULL, skb, path->local.s6_addr32[3],
+				    path->remote.s6_addr32[3], path->traffic_class,
+				    path->hop_limit, 0, source_port(path), port, false, false);
+	else if (IS_ENABLED(CONFIG_IPV6))
+		udp_tunnel6_xmit_skb(route, NULL, skb, NULL, &path->local, &path->remote,
+				     path->traffic_class, path->hop_limit, htonl(path->flow_label),
+				     source_port(path), port, false);
+}
