@@ -145,15 +145,19 @@ static void schedule_tick(struct rpcrdma_conn *conn)
 static void conn_tick(struct work_struct *work)
 {
 	struct rpcrdma_conn *conn = container_of(work, struct rpcrdma_conn, tick_work.work);
+	unsigned int flags;
 
 	if (!rpcrdma_conn_enter(conn))
 		return;
+	/* Drivers allocate to free an MR, and reclaim may be waiting for our teardown. */
+	flags = memalloc_noio_save();
 	if (conn->ops->tick)
 		conn->ops->tick(conn);
 	rpcrdma_sq_tick(conn);
 	rpcrdma_pool_trim(&conn->sends.pool);
 	rpcrdma_pool_trim(&conn->recvs.pool);
 	schedule_tick(conn);
+	memalloc_noio_restore(flags);
 	rpcrdma_conn_leave(conn);
 }
 
