@@ -163,7 +163,7 @@ struct rpcrdma_conn_ops {
  * @ops: the side's callbacks
  * @state: changes under @state_lock
  * @gate: read-held while the device is in use outside a callback
- * @cm_id: the connection's own, from rpcrdma_conn_init() on
+ * @cm_id: the connection's own; NULL until it connects or adopts a request
  * @pd: private, so that an rkey means nothing to another peer
  * @cq: for both queues
  * @qp: the queue pair
@@ -249,7 +249,8 @@ static inline void rpcrdma_conn_leave(struct rpcrdma_conn *conn)
 
 /*
  * Holds off teardown, unless it is too late. Calls may nest. The caller may
- * allocate memory, but must not wait for the fabric.
+ * allocate memory, but must not wait for the fabric. Only the handshake does,
+ * on iWARP, inside rdma_connect() and rdma_accept().
  */
 static inline bool rpcrdma_conn_enter(struct rpcrdma_conn *conn)
 {
@@ -279,18 +280,42 @@ void rpcrdma_cm_adopt(struct rpcrdma_conn *conn, struct rdma_cm_id *cm_id,
 		      const struct rdma_conn_param *request);
 bool rpcrdma_cm_accept(struct rpcrdma_conn *conn);
 
-/* Buffers, Receives and Sends: buffer.c */
+/* Buffers: buffer.c */
 struct rpcrdma_buffer *rpcrdma_buffer_get(struct rpcrdma_buffers *buffers,
 					  gfp_t gfp);
 bool rpcrdma_buffers_reserve(struct rpcrdma_buffers *buffers, u32 count);
+
+static inline void rpcrdma_buffer_put(struct rpcrdma_buffer *buffer)
+{
+	rpcrdma_pool_give(&buffer->home->pool, &buffer->item);
+}
+
+/* Receives and Sends: message.c */
 void rpcrdma_recv_post(struct rpcrdma_recv *recv);
 u32 rpcrdma_send_fill(struct rpcrdma_send *send, u32 xid, u32 credits,
 		      struct rpcrdma_cursor rpc);
 struct ib_send_wr *rpcrdma_send_prepare(struct rpcrdma_send *send, u32 length);
 
-static inline void rpcrdma_buffer_put(struct rpcrdma_buffer *buffer)
+static inline struct rpcrdma_recv *rpcrdma_recv_get(struct rpcrdma_conn *conn, gfp_t gfp)
 {
-	rpcrdma_pool_give(&buffer->home->pool, &buffer->item);
+	struct rpcrdma_buffer *buffer = rpcrdma_buffer_get(&conn->recvs, gfp);
+
+	return buffer ? container_of(buffer, struct rpcrdma_recv, buffer) : NULL;
+}
+
+/* For traces: 0 if the message is too short to have one. */
+static inline u32 rpcrdma_recv_xid(const struct rpcrdma_recv *recv)
+{
+	return recv->length >= XDR_UNIT ? be32_to_cpup(recv->buffer.data) : 0;
+}
+
+/* Whether @recv, whose @header is valid, holds an RPC as the backchannel sends it. */
+static inline bool rpcrdma_recv_is_plain(const struct rpcrdma_recv *recv,
+					 const struct rpcrdma_header *header, u32 direction)
+{
+	return header->proc == RDMA_MSG && !rpcrdma_header_has_chunks(header) &&
+	       !rpcrdma_check_rpc(header, recv->buffer.data + RPCRDMA_MIN_HEADER,
+				  recv->length - RPCRDMA_MIN_HEADER, direction);
 }
 
 /* The send queue: send_queue.c */

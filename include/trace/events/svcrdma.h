@@ -160,7 +160,7 @@ TRACE_EVENT(svcrdma_decode_rqst,
 		  __entry->hdrlen, __entry->conn)
 );
 
-/* @hdrlen is all that was received: where the header ends is not known. */
+/* For the decode events, @hdrlen is all that was received: the header's end is not known. */
 DECLARE_EVENT_CLASS(svcrdma_bad_call_class,
 	TP_PROTO(const struct rpcrdma_ident *ident, int cid, const struct rpcrdma_header *header,
 		 u32 hdrlen, const char *reason),

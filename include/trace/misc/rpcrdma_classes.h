@@ -9,7 +9,7 @@
 #include <trace/misc/rdma.h>
 #include <trace/misc/rpcrdma_keys.h>
 
-/* A chain that asked for no completion is seen only when a later one has one. */
+/* @unsignaled: the chain asked for no completion, and a later one retired it. */
 DECLARE_EVENT_CLASS(rpcrdma_cid_class,
 	TP_PROTO(const struct rpcrdma_ident *ident, int cid, bool unsignaled),
 	TP_ARGS(ident, cid, unsignaled),

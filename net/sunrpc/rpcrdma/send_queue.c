@@ -12,9 +12,9 @@
  * all else that is posted will be retired by a completion. So the room for a
  * piece always comes, and no waiter depends on that tail.
  *
- * Errors: after a failed completion or post, nothing retires until the QP has
- * been drained. Until then the device may report on any request, signalled or
- * not, so every chain has to stay.
+ * Errors: a chain that has failed, or was refused, retires only after the QP has
+ * been drained. Until then the device may report on any of its requests,
+ * signalled or not.
  */
 
 #include "core.h"

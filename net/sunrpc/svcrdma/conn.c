@@ -124,14 +124,14 @@ static bool post_receives(struct svcrdma_conn *conn)
 	struct rpcrdma_conn *core = &conn->core;
 
 	for (u32 i = 0; i < core->limits.credits + SPARE_RECVS; i++) {
-		struct rpcrdma_buffer *buffer = rpcrdma_buffer_get(&core->recvs, GFP_KERNEL);
+		struct rpcrdma_recv *recv = rpcrdma_recv_get(core, GFP_KERNEL);
 
-		if (!buffer) {
+		if (!recv) {
 			rpcrdma_conn_fail(core, RPCRDMA_CAUSE_NO_RESOURCES,
 					  "out of memory for Receives");
 			break;
 		}
-		svcrdma_post_recv(conn, container_of(buffer, struct rpcrdma_recv, buffer));
+		svcrdma_post_recv(conn, recv);
 	}
 	return !rpcrdma_conn_failed(core);
 }

@@ -12,12 +12,11 @@
 /* Words of an RPC call with an RPCSEC_GSS credential (RFC 2203, section 5). */
 enum { FLAVOR_WORD = 6, GSS_PROC_WORD = 9 };
 
-/* @head is longer than a page, so it has these words. */
-bool svcrdma_is_gss_setup(const struct kvec *head)
+bool svcrdma_is_long_gss_setup(const struct kvec *head)
 {
 	const __be32 *word = head->iov_base;
 
-	return be32_to_cpu(word[FLAVOR_WORD]) == RPC_AUTH_GSS &&
+	return head->iov_len > PAGE_SIZE && be32_to_cpu(word[FLAVOR_WORD]) == RPC_AUTH_GSS &&
 	       be32_to_cpu(word[GSS_PROC_WORD]) != RPC_GSS_PROC_DATA;
 }
 
@@ -90,6 +89,7 @@ static enum rpcrdma_fault decode_header(struct svcrdma_call *call)
 
 	fault = rpcrdma_header_decode(header, call->recv.buffer.data, call->recv.length,
 				      call_conn(call)->core.terms.version);
+	/* The codec lets an RDMA_ERROR be shorter, but a call may not be. */
 	if (call->recv.length < RPCRDMA_MIN_HEADER)
 		return RPCRDMA_FAULT_RUNT;
 	if (!fault && header->proc == RDMA_ERROR)
@@ -126,7 +126,7 @@ bool svcrdma_call_verify(struct svcrdma_call *call, const struct xdr_buf *arg)
 	fault = rpcrdma_check_rpc(&call->header, head->iov_base, head->iov_len, RPC_CALL);
 
 	/* Such a call has no data items, so it never needs a head this long. */
-	if (!fault && head->iov_len > PAGE_SIZE && svcrdma_is_gss_setup(head))
+	if (!fault && svcrdma_is_long_gss_setup(head))
 		fault = RPCRDMA_FAULT_POSITION;
 	if (unlikely(fault))
 		refuse(call, fault);

@@ -3,8 +3,9 @@
  * Pulling a call's Read chunks.
  *
  * The thread that first sees the call posts the RDMA Reads and goes on to other
- * work. Their completion makes the call ready again, for any thread. The pages
- * are the connection's, so a stream of WRITEs allocates none.
+ * work. Their completion makes the call ready again, for any thread. The
+ * payload's pages are the connection's, so a stream of WRITEs allocates only a
+ * head for each.
  *
  * On iWARP each Read needs an MR, and a QP has few. So a pull goes as far as the
  * MRs last, and round again for the rest.
@@ -59,7 +60,7 @@ void svcrdma_pulls_init(struct svcrdma_conn *conn)
 	rpcrdma_pool_init(&conn->pulls, &pull_ops);
 }
 
-static struct svcrdma_pull *pull_borrow(struct svcrdma_conn *conn)
+static struct svcrdma_pull *pull_borrow(struct svcrdma_conn *conn, int node)
 {
 	u32 most = DIV_ROUND_UP(conn->xprt.xpt_server->sv_max_mesg, PAGE_SIZE);
 	struct rpcrdma_item *item = rpcrdma_pool_take(&conn->pulls);
@@ -67,7 +68,7 @@ static struct svcrdma_pull *pull_borrow(struct svcrdma_conn *conn)
 
 	if (item)
 		return container_of(item, struct svcrdma_pull, item);
-	pull = kvzalloc(struct_size(pull, pages, most), GFP_KERNEL);
+	pull = kvzalloc_node(struct_size(pull, pages, most), GFP_KERNEL, node);
 	if (!pull)
 		return NULL;
 	pull->conn = conn;
@@ -90,13 +91,13 @@ static bool resize(struct svcrdma_pull *pull, u32 count, int node)
 	return pull->page_count == count;
 }
 
-/* The head is one page, unless the call has several data items. */
+/* The head is all that precedes the last data item: as a rule, less than a page. */
 static struct svcrdma_pull *pull_get(struct svcrdma_conn *conn, struct svcrdma_call *call)
 {
 	const struct svcrdma_call_layout *layout = &call->layout;
 	u32 page_len = layout->length - layout->head_length;
 	int node = ibdev_to_node(conn->core.pd->device);
-	struct svcrdma_pull *pull = pull_borrow(conn);
+	struct svcrdma_pull *pull = pull_borrow(conn, node);
 	struct page *head = NULL;
 
 	if (!pull)

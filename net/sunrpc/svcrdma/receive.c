@@ -64,7 +64,7 @@ void svcrdma_received(struct rpcrdma_recv *recv, const struct ib_wc *wc)
 	struct svcrdma_call *call = container_of(recv, struct svcrdma_call, recv);
 	struct svcrdma_conn *conn = call_conn(call);
 	const struct rpcrdma_ident *ident = &conn->core.ident;
-	u32 xid = recv->length >= XDR_UNIT ? be32_to_cpup(recv->buffer.data) : 0;
+	u32 xid = rpcrdma_recv_xid(recv);
 
 	if (unlikely(wc->status != IB_WC_SUCCESS)) {
 		if (wc->status == IB_WC_WR_FLUSH_ERR)
@@ -108,7 +108,7 @@ static void present_inline(struct svcrdma_call *call, struct svc_rqst *rqstp)
 	arg->head->iov_len = length;
 	arg->pages = rqstp->rq_pages;
 	arg->page_len = 0;
-	if (likely(length <= PAGE_SIZE) || !svcrdma_is_gss_setup(arg->head))
+	if (likely(!svcrdma_is_long_gss_setup(arg->head)))
 		return;
 
 	/* Some kernels copy the whole head of such a call into one page. */

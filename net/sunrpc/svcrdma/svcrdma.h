@@ -6,7 +6,7 @@
  *   conn	one connection; also a transport, which may long outlive it
  *   call	a Receive, from its arrival until its reply has been built
  *   pull	the memory into which a call's Read chunks go
- *   reply	a Send, with the RDMA Writes before it, until they have completed
+ *   send	a Send, with the RDMA Writes before it, until they have completed
  *
  * No nfsd thread ever waits for the fabric. A call that needs RDMA Reads, and a
  * reply that lacks room in the send queue, wait on the connection.
@@ -32,11 +32,11 @@
  * @crowded: it is to be rejected, as too many others wait for nfsd
  * @pulls: lends &struct svcrdma_pull
  * @pull_pages: in all of @pulls
+ * @last_fault: of the last call that was refused
  * @lock: guards the rest
  * @ready: calls for an nfsd thread to look at
  * @starved: calls whose pull waits for an MR
  * @pulling: calls whose pull may hold MRs
- * @last_fault: of the last call that was refused
  */
 struct svcrdma_conn {
 	struct svc_xprt xprt;
@@ -46,12 +46,12 @@ struct svcrdma_conn {
 	bool crowded;
 	struct rpcrdma_pool pulls;
 	atomic_long_t pull_pages;
+	enum rpcrdma_fault last_fault;
 
 	spinlock_t lock;	/* see above */
 	struct list_head ready;
 	struct list_head starved;
 	u32 pulling;
-	enum rpcrdma_fault last_fault;
 };
 
 /* References to the pages in a thread's reply slots; @few serve an inline reply. */
@@ -72,7 +72,7 @@ struct svcrdma_held_pages {
  * @held: while nfsd works on the call
  * @payload_count: results that have been matched with Write chunks
  * @payload_too_long: one did not fit its chunk
- * @reply: gathers those
+ * @reply: those results so far, and then the whole reply's layout
  *
  * This is rq_xprt_ctxt, so it survives a deferral.
  */
@@ -181,7 +181,7 @@ void svcrdma_call_release(struct svcrdma_call *call);
 /* decode.c */
 bool svcrdma_call_decode(struct svcrdma_call *call, u32 max_length);
 bool svcrdma_call_verify(struct svcrdma_call *call, const struct xdr_buf *arg);
-bool svcrdma_is_gss_setup(const struct kvec *head);
+bool svcrdma_is_long_gss_setup(const struct kvec *head);
 
 /* pull.c */
 void svcrdma_pulls_init(struct svcrdma_conn *conn);

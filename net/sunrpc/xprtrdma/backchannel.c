@@ -6,7 +6,6 @@
  */
 
 #include <linux/mempool.h>
-#include <linux/sunrpc/bc_xprt.h>
 
 #include "xprtrdma.h"
 #include <trace/events/xprtrdma.h>
@@ -196,4 +195,27 @@ int xprtrdma_bc_reply(struct xprtrdma_conn *conn, struct rpc_rqst *rqst)
 	trace_xprtrdma_cb_reply(&conn->core.ident, send->core.op.cid, tag.xid);
 	xprtrdma_send_post(conn, send, rpcrdma_send_prepare(&send->core, length));
 	return 0;
+}
+
+/*
+ * The reply to a callback must not queue behind calls that wait for a credit
+ * (RFC 8167, section 4.1), so it is sent without the send lock if it can be.
+ *
+ * Return: false if it has to take its turn after all.
+ */
+bool xprtrdma_bc_send_ahead(struct rpc_rqst *rqst)
+{
+	struct xprtrdma_xprt *owner = to_xprtrdma(rqst->rq_xprt);
+	struct xprtrdma_conn *conn;
+	bool sent;
+
+	spin_lock(&owner->lock);
+	conn = owner->conn && rpcrdma_conn_enter(&owner->conn->core) ? owner->conn : NULL;
+	spin_unlock(&owner->lock);
+	if (!conn)
+		return false;
+
+	sent = !rpcrdma_sq_backlogged(&conn->core) && !xprtrdma_bc_reply(conn, rqst);
+	rpcrdma_conn_leave(&conn->core);
+	return sent;
 }

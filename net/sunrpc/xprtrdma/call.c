@@ -128,7 +128,7 @@ int xprtrdma_call_prepare(struct rpc_rqst *rqst, struct xdr_buf *buf)
 {
 	/* This is the reply to a callback. An error ends its task, quietly. */
 	if (!rqst->rq_buffer)
-		return xprtrdma_send_ahead(rqst) ? -EALREADY : 0;
+		return xprtrdma_bc_send_ahead(rqst) ? -EALREADY : 0;
 
 	withdraw(rqst);
 	return buf->flags & XDRBUF_SPARSE_PAGES ? fill_sparse_pages(buf) : 0;

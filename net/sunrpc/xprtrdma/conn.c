@@ -12,8 +12,8 @@
  */
 #define SPARE_RECVS	(XPRTRDMA_CALLBACK_SLOTS + 1)
 
-/* Calls that can be in flight when no memory can be had. */
-#define RESERVED_CALLS	2
+/* Receives for calls that are sent when no memory can be had. */
+#define RESERVED_RECVS	2
 
 /* Making an MR is a slow firmware command, so they are kept from burst to burst. */
 #define MR_TRIM_TICKS	(12 * HZ / RPCRDMA_TICK)
@@ -123,7 +123,7 @@ static bool reserve_memory(struct xprtrdma_conn *conn)
 
 	return xprtrdma_flights_alloc(conn) && xprtrdma_mrs_reserve(conn) &&
 	       rpcrdma_buffers_reserve(&core->sends, core->limits.signal_interval) &&
-	       rpcrdma_buffers_reserve(&core->recvs, SPARE_RECVS + RESERVED_CALLS);
+	       rpcrdma_buffers_reserve(&core->recvs, SPARE_RECVS + RESERVED_RECVS);
 }
 
 /* @conn is established and entered. It may have failed on return. */
@@ -139,7 +139,7 @@ void xprtrdma_conn_start(struct xprtrdma_conn *conn)
 				  "out of memory or of memory regions");
 		return;
 	}
+	/* These come from the reserve, so there is no failure. */
 	for (int i = 0; i < SPARE_RECVS; i++)
-		xprtrdma_post_recv(conn, container_of(rpcrdma_buffer_get(&core->recvs, GFP_KERNEL),
-						      struct rpcrdma_recv, buffer));
+		xprtrdma_post_recv(conn, rpcrdma_recv_get(core, GFP_KERNEL));
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * When a transport gets a connection and when it lets one go, and what sunrpc
- * and the administrator are told about it. All of this runs under the send lock.
+ * and the administrator are told about it. Connecting and closing run under the
+ * send lock.
  */
 
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt

@@ -23,7 +23,8 @@ bool xprtrdma_flights_alloc(struct xprtrdma_conn *conn)
 {
 	u32 count = conn->core.limits.credits;
 
-	conn->flight_array = kvcalloc(count, sizeof(*conn->flight_array), GFP_KERNEL);
+	conn->flight_array = kvzalloc_node(array_size(count, sizeof(*conn->flight_array)),
+					   GFP_KERNEL, ibdev_to_node(conn->core.pd->device));
 	if (!conn->flight_array)
 		return false;
 	while (count--) {

@@ -25,7 +25,7 @@ int xprtrdma_map_run(struct ib_mr *mr, struct scatterlist *sg, u32 max_entries,
 		struct rpcrdma_cursor run = rpcrdma_cursor(cursor->buf, cursor->offset, most);
 		int mapped, taken;
 
-		/* An IOMMU marks the first entry of a list that it bounced, for good. */
+		/* The IOMMU code flags the first entry if it bounces, and never clears that. */
 		*sg = (struct scatterlist) {};
 		entries = rpcrdma_cursor_to_sg(&run, sg, max_entries);
 		mapped = ib_dma_map_sg(mr->device, sg, entries, direction);

@@ -125,14 +125,6 @@ static void take_reply(struct xprtrdma_flight *flight, const struct rpcrdma_head
 	xprtrdma_flight_answered(flight, recv, invalidated, credits);
 }
 
-/* XIDs do not tell a callback from a reply: each direction has its own. */
-static bool is_callback(const struct rpcrdma_header *header, const struct rpcrdma_recv *recv)
-{
-	return header->proc == RDMA_MSG && !rpcrdma_header_has_chunks(header) &&
-	       !rpcrdma_check_rpc(header, recv->buffer.data + RPCRDMA_MIN_HEADER,
-				  recv->length - RPCRDMA_MIN_HEADER, RPC_CALL);
-}
-
 /*
  * After these, we no longer know which MRs are valid. Return: false if the
  * connection has been failed.
@@ -164,7 +156,9 @@ static void dispatch(struct xprtrdma_conn *conn, struct rpcrdma_recv *recv,
 
 	fault = rpcrdma_header_decode(&header, recv->buffer.data, recv->length,
 				      conn->core.terms.version);
-	callback = !fault && is_callback(&header, recv) && xprtrdma_bc_receive(conn, recv);
+	/* XIDs do not tell a callback from a reply: each direction has its own. */
+	callback = !fault && rpcrdma_recv_is_plain(recv, &header, RPC_CALL) &&
+		   xprtrdma_bc_receive(conn, recv);
 	if (!callback && recv->length >= sizeof(header.xid))
 		flight = xprtrdma_flight_find(conn, header.xid);
 
@@ -185,8 +179,7 @@ void xprtrdma_received(struct rpcrdma_recv *recv, const struct ib_wc *wc)
 	struct xprtrdma_conn *conn = to_conn(recv->buffer.home->conn);
 
 	trace_xprtrdma_wc_receive(&conn->core.ident, recv->cid, wc->status, wc->vendor_err,
-				  recv->length,
-				  recv->length >= XDR_UNIT ? be32_to_cpup(recv->buffer.data) : 0);
+				  recv->length, rpcrdma_recv_xid(recv));
 	if (unlikely(wc->status != IB_WC_SUCCESS)) {
 		rpcrdma_buffer_put(&recv->buffer);
 		return;

@@ -22,7 +22,7 @@ static void send_posting(struct rpcrdma_op *op)
 	trace_xprtrdma_post_send(&send->tag, send->core.buffer.home->conn->ident.cq_id, op->cid,
 				 send->core.wr.num_sge, op->signaled);
 	if (send->flight)
-		/* Pairs with xprtrdma_flight_find(). */
+		/* Pairs with awaits_reply(). */
 		smp_store_release(&send->flight->unposted, false);
 }
 
@@ -65,7 +65,7 @@ void xprtrdma_send_post(struct xprtrdma_conn *conn, struct xprtrdma_send *send,
 }
 
 static void launch(struct xprtrdma_flight *flight, struct rpc_rqst *rqst,
-		   struct xprtrdma_send *send, u32 length, struct rpcrdma_buffer *reply)
+		   struct xprtrdma_send *send, u32 length, struct rpcrdma_recv *reply)
 {
 	struct xprtrdma_conn *conn = flight->conn;
 	struct ib_send_wr *chain;
@@ -75,7 +75,7 @@ static void launch(struct xprtrdma_flight *flight, struct rpc_rqst *rqst,
 	rqst->rq_xtime = ktime_get();
 	rqst->rq_xmit_bytes_sent += rqst->rq_snd_buf.len;
 
-	xprtrdma_post_recv(conn, container_of(reply, struct rpcrdma_recv, buffer));
+	xprtrdma_post_recv(conn, reply);
 	send->flight = flight;
 	xprtrdma_flight_launch(flight, to_call(rqst));
 	xprtrdma_send_post(conn, send, chain);
@@ -86,12 +86,12 @@ static int fly(struct xprtrdma_flight *flight, struct rpc_rqst *rqst)
 {
 	struct xprtrdma_conn *conn = flight->conn;
 	struct xprtrdma_send *send = xprtrdma_send_get(conn, &flight->tag);
-	struct rpcrdma_buffer *reply;
+	struct rpcrdma_recv *reply;
 	int result = -ENOBUFS;
 
 	if (!send)
 		return -ENOBUFS;
-	reply = rpcrdma_buffer_get(&conn->core.recvs, rpc_task_gfp_mask());
+	reply = rpcrdma_recv_get(&conn->core, rpc_task_gfp_mask());
 	if (!reply) {
 		trace_xprtrdma_prepsend_failed(&flight->tag, result);
 		goto out_send;
@@ -103,7 +103,7 @@ static int fly(struct xprtrdma_flight *flight, struct rpc_rqst *rqst)
 		return 0;
 	}
 
-	rpcrdma_buffer_put(reply);
+	rpcrdma_buffer_put(&reply->buffer);
 out_send:
 	rpcrdma_buffer_put(&send->core.buffer);
 	return result;
@@ -203,27 +203,4 @@ int xprtrdma_send_request(struct rpc_rqst *rqst)
 		err = xprtrdma_bc_reply(conn, rqst);
 	rpcrdma_conn_leave(&conn->core);
 	return err;
-}
-
-/*
- * The reply to a callback must not queue behind calls that wait for a credit
- * (RFC 8167, section 4.1), so it is sent without the send lock if it can be.
- *
- * Return: false if it has to take its turn after all.
- */
-bool xprtrdma_send_ahead(struct rpc_rqst *rqst)
-{
-	struct xprtrdma_xprt *owner = to_xprtrdma(rqst->rq_xprt);
-	struct xprtrdma_conn *conn;
-	bool sent;
-
-	spin_lock(&owner->lock);
-	conn = owner->conn && rpcrdma_conn_enter(&owner->conn->core) ? owner->conn : NULL;
-	spin_unlock(&owner->lock);
-	if (!conn)
-		return false;
-
-	sent = !rpcrdma_sq_backlogged(&conn->core) && !xprtrdma_bc_reply(conn, rqst);
-	rpcrdma_conn_leave(&conn->core);
-	return sent;
 }

@@ -18,7 +18,6 @@
 #include <linux/hashtable.h>
 #include <linux/sunrpc/clnt.h>
 #include <linux/sunrpc/rpcrdma_conn.h>
-#include <linux/sunrpc/rpcrdma_cursor.h>
 
 #include "plan.h"
 
@@ -353,7 +352,6 @@ int xprtrdma_marshal(struct xprtrdma_flight *flight, struct rpc_rqst *rqst, void
 
 /* send.c */
 int xprtrdma_send_request(struct rpc_rqst *rqst);
-bool xprtrdma_send_ahead(struct rpc_rqst *rqst);
 struct xprtrdma_send *xprtrdma_send_get(struct xprtrdma_conn *conn,
 					const struct rpcrdma_tag *tag);
 void xprtrdma_send_post(struct xprtrdma_conn *conn, struct xprtrdma_send *send,
@@ -374,9 +372,11 @@ unsigned int xprtrdma_bc_num_slots(struct rpc_xprt *xprt);
 void xprtrdma_bc_free_rqst(struct rpc_rqst *rqst);
 bool xprtrdma_bc_receive(struct xprtrdma_conn *conn, const struct rpcrdma_recv *recv);
 int xprtrdma_bc_reply(struct xprtrdma_conn *conn, struct rpc_rqst *rqst);
+bool xprtrdma_bc_send_ahead(struct rpc_rqst *rqst);
 #else
 static inline int xprtrdma_bc_init(void) { return 0; }
 static inline void xprtrdma_bc_exit(void) {}
+static inline bool xprtrdma_bc_send_ahead(struct rpc_rqst *rqst) { return false; }
 
 static inline bool xprtrdma_bc_receive(struct xprtrdma_conn *conn,
 				       const struct rpcrdma_recv *recv)

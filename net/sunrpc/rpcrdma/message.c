@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Receives and Sends: a buffer's way to the device and back.
+ */
+
+#include "core.h"
+
+static void recv_done(struct ib_cq *cq, struct ib_wc *wc)
+{
+	struct rpcrdma_recv *recv = container_of(wc->wr_cqe, struct rpcrdma_recv, cqe);
+	struct rpcrdma_conn *conn = cq->cq_context;
+
+	if (likely(wc->status == IB_WC_SUCCESS)) {
+		/* Data has overtaken the last message of the handshake, which may be lost. */
+		if (unlikely(READ_ONCE(conn->state) == RPCRDMA_HANDSHAKE))
+			rdma_notify(conn->cm_id, IB_EVENT_COMM_EST);
+		recv->length = wc->byte_len;
+		ib_dma_sync_single_for_cpu(cq->device, recv->buffer.dma,
+					   conn->recvs.size, DMA_FROM_DEVICE);
+	} else {
+		recv->length = 0;
+		rpcrdma_conn_fail_wc(conn, "receive", wc);
+	}
+	conn->ops->received(recv, wc);
+}
+
+static int post_recv(struct rpcrdma_conn *conn, struct rpcrdma_recv *recv)
+{
+	struct ib_sge sge = {
+		.addr = recv->buffer.dma,
+		.length = conn->recvs.size,
+		.lkey = conn->pd->local_dma_lkey,
+	};
+	struct ib_recv_wr wr = { .wr_cqe = &recv->cqe, .sg_list = &sge, .num_sge = 1 };
+
+	recv->cqe.done = recv_done;
+	ib_dma_sync_single_for_device(conn->pd->device, sge.addr, sge.length,
+				      DMA_FROM_DEVICE);
+	return ib_post_recv(conn->qp, &wr, NULL);
+}
+
+/**
+ * rpcrdma_recv_post - hand a Receive to the device
+ * @recv: the caller no longer holds it, whatever happens
+ *
+ * An error fails the connection.
+ */
+void rpcrdma_recv_post(struct rpcrdma_recv *recv)
+{
+	struct rpcrdma_conn *conn = recv->buffer.home->conn;
+	int err = -ENOTCONN;
+
+	if (rpcrdma_conn_enter(conn)) {
+		err = post_recv(conn, recv);
+		rpcrdma_conn_leave(conn);
+	}
+	if (likely(!err))
+		return;
+
+	rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_TRANSPORT,
+			  "the device refused a Receive (error %d)", err);
+	rpcrdma_buffer_put(&recv->buffer);
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_recv_post, RPCRDMA);
+
+/**
+ * rpcrdma_send_fill - write a message with no chunks, as the backchannel sends
+ * @send: gets the message
+ * @xid: of the RPC
+ * @credits: to ask for or to grant
+ * @rpc: the RPC message
+ *
+ * Return: the length of the message, or 0 if it does not fit.
+ */
+u32 rpcrdma_send_fill(struct rpcrdma_send *send, u32 xid, u32 credits,
+		      struct rpcrdma_cursor rpc)
+{
+	const struct rpcrdma_buffers *home = send->buffer.home;
+	struct rpcrdma_header header;
+	u32 size;
+
+	rpcrdma_header_init(&header, xid, home->conn->terms.version, credits, RDMA_MSG);
+	size = rpcrdma_header_encode(&header, send->buffer.data, home->size);
+	if (rpc.remaining > home->size - size)
+		return 0;
+	return size + rpcrdma_cursor_read(rpc, send->buffer.data + size);
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_send_fill, RPCRDMA);
+
+/**
+ * rpcrdma_send_prepare - make the work request for a message
+ * @send: holds the message, which the caller must not touch again
+ * @length: of the message
+ *
+ * Return: an unsignalled Send.
+ */
+struct ib_send_wr *rpcrdma_send_prepare(struct rpcrdma_send *send, u32 length)
+{
+	struct ib_pd *pd = send->buffer.home->conn->pd;
+
+	ib_dma_sync_single_for_device(pd->device, send->buffer.dma, length,
+				      DMA_TO_DEVICE);
+	send->sge = (struct ib_sge) {
+		.addr = send->buffer.dma,
+		.length = length,
+		.lkey = pd->local_dma_lkey,
+	};
+	send->wr = (struct ib_send_wr) {
+		.opcode = IB_WR_SEND,
+		.sg_list = &send->sge,
+		.num_sge = 1,
+	};
+	return &send->wr;
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_send_prepare, RPCRDMA);
