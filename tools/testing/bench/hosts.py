@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Protocol
 
-from lab import LabError, build, host
+from lab import LabError, build, host, nfs
 
 from . import cost
 from .subjects import CONTENDERS, MIB, OPERATIONS, Contender
 
 NAMES = ["ours", "stock", "tuned", "tcp"]
-PORT = 20049
 # All that we put on a host is here. Only root can write to /run.
 HOME = "/run/rpcrdma-bench"
 SOURCES = ["Makefile", "drivers", "include", "net",
@@ -114,7 +113,7 @@ def _serving(server: Machine, client_address: str) -> Iterator[None]:
             rpc.mountd --foreground -N 3 >/dev/null 2>&1 </dev/null &
             echo $! >mountd.pid
             echo {MIB} >/proc/fs/nfsd/max_block_size
-            rpc.nfsd -N 3 --grace-time 10 --rdma={PORT} 8""")
+            rpc.nfsd -N 3 --grace-time 10 --rdma={nfs.PORT} 8""")
         yield
     finally:
         server.run(f"""
@@ -128,7 +127,7 @@ def _serving(server: Machine, client_address: str) -> Iterator[None]:
 
 def _cost(client: Machine, address: str, proto: str, name: str) -> float:
     operation = OPERATIONS[name]
-    port = PORT if proto == "rdma" else 2049
+    port = nfs.PORT if proto == "rdma" else 2049
     script = cost.script(operation, f"{HOME}/mnt/file")
     return cost.parse(operation, client.run(f"""
         PATH={HOME}:$PATH

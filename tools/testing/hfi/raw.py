@@ -35,14 +35,14 @@ class Wire:
         self._probe.ask("udp-send", UDP_PORT, self._fd,
                         data=gid(self.remote) + datagram)
 
-    def receive(self, *opcodes: int, seconds: float = PATIENCE) -> Packet:
-        """The next packet with one of these opcodes, or with any."""
+    def receive(self, *opcodes: int) -> Packet:
+        """The next packet with one of these opcodes."""
         while True:
             while not self._arrived:
                 self._arrived.extend(packet.decode(self._probe.ask(
-                    "udp-receive", self._fd, round(seconds * 1000)).data))
+                    "udp-receive", self._fd, round(PATIENCE * 1000)).data))
             arrival = self._arrived.popleft()
-            if not opcodes or arrival.opcode in opcodes:
+            if arrival.opcode in opcodes:
                 return arrival
 
     def send_mad(self, mad: bytes) -> None:

@@ -187,8 +187,8 @@ class Device:
         return Completion(*self._probe.ask(
             "poll", round(seconds * 1000)).numbers)
 
-    def event(self, seconds: float = PATIENCE) -> int:
-        return self._probe.ask("event", round(seconds * 1000)).numbers[0]
+    def event(self) -> int:
+        return self._probe.ask("event", round(PATIENCE * 1000)).numbers[0]
 
 
 def _route(probe: Probe, address: str) -> bytes:

@@ -19,10 +19,11 @@ def _addresses(verb: str, addresses: list[str]) -> str:
 
 def _mount(server: Guest, address: str, at: str, count: int) -> str:
     """A connection is made when its turn comes to carry a call."""
-    mount = nfs.mount_command(server, "3", f"nconnect={count}", at=at)
+    mount = nfs.mount_command(server, "3", f"nconnect={count}", at=at,
+                              address=address)
     return f"""
         mkdir -p {at}
-        {mount.replace(f"{server.address}:", f"{address}:")}
+        {mount}
         stat -f {f"{at} " * 2 * count} >/dev/null"""
 
 

@@ -24,7 +24,6 @@ PROVIDERS = {
     # Only the debug kernel has this one.
     "siw": Provider("siw0", "siw"),
 }
-WIRE_FORMATS = ["9b", "16b"]
 
 DRIVER = "/root/softhfi.ko"
 ADD_SOFTHFI = "rdma link add hfi0 type softhfi netdev eth0"

@@ -108,10 +108,10 @@ def trace_cmd(*guests: Guest) -> Iterator[Trace]:
             trace.extend(parse(report(guest)))
 
 
-def report(guest: Guest, options: str = "-N") -> str:
+def report(guest: Guest) -> str:
     """Print the guest's RECORDING, on the host's CPU, which is quicker."""
     with tempfile.TemporaryDirectory(prefix="lab-") as name:
         directory = Path(name)
         (directory / "trace.dat").write_bytes(guest.get(RECORDING))
-        guest.root.run(f"trace-cmd report {options} >report", directory)
+        guest.root.run("trace-cmd report -N >report", directory)
         return (directory / "report").read_text()

@@ -55,11 +55,9 @@ class ScriptedClient:
         return self.exchange(header, call.reduced if sources else call.whole)
 
     def long_call(self, call: Call, position_zero: Chunk, *,
-                  sources: Sequence[Chunk] = (),
-                  writes: Sequence[Chunk] = ()) -> Answer:
+                  sources: Sequence[Chunk] = ()) -> Answer:
         reads = read_chunk(0, position_zero) + _read_list(call, sources)
-        return self.exchange(Header(call.xid, proc=RDMA_NOMSG, reads=reads,
-                                    writes=writes))
+        return self.exchange(Header(call.xid, proc=RDMA_NOMSG, reads=reads))
 
     def ping(self) -> Answer:
         """Shows that the connection works, and that no other answer waits."""

@@ -48,7 +48,7 @@ $(O)/test_%: test_%.c property.c $$(addprefix $(TOP)/net/sunrpc/,$$($$*_SOURCES)
 RDMATRACE := $(TOP)/tools/tracing/rdmatrace
 $(O)/test_rdmatrace: SHIM := -include stdint.h -Du8=uint8_t -Du32=uint32_t -Du64=uint64_t \
 			     -include stdbool.h -I$(RDMATRACE)
-$(O)/test_rdmatrace: test_rdmatrace.c property.c $(wildcard $(RDMATRACE)/*.h) \
-		     $(addprefix $(RDMATRACE)/,histogram.c phases.c stalls.c text.c)
+$(O)/test_rdmatrace: test_rdmatrace.c property.c $(wildcard $(RDMATRACE)/*.h $(RDMATRACE)/*/*.h) \
+		     $(addprefix $(RDMATRACE)/,report/histogram.c model/phases.c model/stalls.c text.c)
 	@echo "  CC      $(@F)"
 	@$(CC) $(CFLAGS) -o $@ $(filter %.c,$^) -lcmocka $$(pkg-config --cflags --libs glib-2.0)

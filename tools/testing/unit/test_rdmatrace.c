@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 
-#include "histogram.h"
-#include "phases.h"
+#include "model/phases.h"
 #include "property.h"
+#include "report/histogram.h"
 
 #define VALUES 200
 

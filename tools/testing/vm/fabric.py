@@ -2,29 +2,11 @@
 """What the softhfi tests share."""
 
 import json
-import random
 from collections import Counter
 from contextlib import contextmanager
 
-import pytest
-
 from lab.providers import ADD_SOFTHFI
-from workloads import in_torture, setting
-
-ours = pytest.mark.pairings("ours-ours")
-
-
-def over(*providers, torture=()):
-    """Run a test with these devices, and leave those others to make torture.
-
-    "9b-16b" names the client's and then the server's.
-    """
-    return pytest.mark.parametrize("provider", [*providers,
-                                                *map(in_torture, torture)])
-
-
-def noise(length, seed=0):
-    return random.Random(f"{length} {seed}").randbytes(length)
+from workloads import setting
 
 
 def counters(guest):

@@ -3,20 +3,12 @@
 
 import os
 import re
-import struct
 import subprocess
 from dataclasses import dataclass
 
-from lab import tools
+from lab import datfile, tools
 from lab.trace import TRACEFS
 
-PAGE = 4096
-HEADER_PAGE = b"""\
-\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;
-\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;
-\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;
-\tfield: char data;\toffset:16;\tsize:4080;\tsigned:0;
-"""
 FIELD = re.compile(
     r"field:(.*?) ?(\w+)(?:\[[^;]*\])?;\toffset:(\d+);\tsize:(\d+);")
 
@@ -62,29 +54,13 @@ def formats_of(guest, *systems):
     return {event.name: event for event in events}
 
 
-def _sized(data, width="Q"):
-    return struct.pack(f"<{width}", len(data)) + data
-
-
-def _page(record):
-    """One record a page, at its start, a nanosecond after the page's time."""
-    event = struct.pack("<II", 1 << 5, len(record) + 4) + record
-    return (struct.pack("<Q", 10 ** 9) + _sized(event)).ljust(PAGE, b"\0")
-
-
 def write(path, formats, records):
-    data = (b"\x17\x08Dtracing6\0" + struct.pack("<BBI", 0, 8, PAGE)
-            + b"header_page\0" + _sized(HEADER_PAGE)
-            + b"header_event\0" + _sized(b"")
-            + struct.pack("<II", 0, len(formats)))
+    recording = datfile.Recording(records=[datfile.Record(10 ** 9, data)
+                                           for data in records])
     for event in formats:
-        data += (event.system.encode() + b"\0" + struct.pack("<I", 1)
-                 + _sized(event.text.encode()))
-    # No symbols, printk formats or process names, and one CPU.
-    data += struct.pack("<IIQI", 0, 0, 0, 1) + b"flyrecord\0"
-    start = (len(data) + 16) // PAGE * PAGE + PAGE
-    data += struct.pack("<QQ", start, PAGE * len(records))
-    path.write_bytes(data.ljust(start, b"\0") + b"".join(map(_page, records)))
+        recording.formats.setdefault(event.system, []).append(
+            event.text.encode())
+    recording.write(path)
 
 
 def report(path, *options, flavour="plain"):

@@ -14,9 +14,8 @@ from pathlib import Path
 from lab import nfs
 from lab.trace import RECORDING, TRACEFS
 from observe import transport, transports, wait_for_no_connection
-from scenes import (churning, device_removed, mute_button, server_stalled,
-                    server_stopped)
-from test_connect_failures import REJECTER, mount_once
+from scenes import (REJECTER, churning, device_removed, mount_once,
+                    mute_button, server_stalled, server_stopped)
 
 UNUSED_PORT = 20050
 DELAY = 0.4
@@ -79,8 +78,8 @@ class Studio:
         for guest, path in files.items():
             path.write_bytes(guest.get(RECORDING))
 
-    def failed_mount(self, address, port=nfs.PORT, server_too=False):
-        with self.recording(server_too) as take:
+    def failed_mount(self, address, port=nfs.PORT):
+        with self.recording(server_too=False) as take:
             assert self.client.attempt(mount_once(address, port)).status
         return take
 

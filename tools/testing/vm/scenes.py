@@ -3,24 +3,18 @@
 
 from contextlib import contextmanager
 
-import pytest
-
 from lab import Program, nfs, providers
 from workloads import KIB
 
-CHURN = Program("churn", "vm/churn.c")
-NFSD_LISTEN = Program("nfsd_listen", "vm/nfsd_listen.c")
+CHURN = Program("churn", "vm/guest/churn.c")
+NFSD_LISTEN = Program("nfsd_listen", "vm/guest/nfsd_listen.c")
+REJECTER = Program("rejecter", "vm/guest/rejecter.c", "-lrdmacm")
 
 
-def slow(*pairings):
-    """Run a test in these pairings; leave its other ones to make torture."""
-    others = {"ours-ours", "ours-stock", "stock-ours"} - set(pairings)
-    suites = pytest.mark.parametrize("suite", [
-        pytest.param("test", marks=pytest.mark.pairings(*pairings,
-                                                        "stock-stock")),
-        pytest.param("torture", marks=[pytest.mark.pairings(*others),
-                                       pytest.mark.torture])])
-    return lambda test: suites(pytest.mark.usefixtures("suite")(test))
+def mount_once(address, port=nfs.PORT):
+    """One mount(2): the mount.nfs helper would try again."""
+    return (f"mount --internal-only --mkdir -t nfs -o vers=4.2,proto=rdma,"
+            f"port={port},addr={address} {address}:/ {nfs.MOUNT_POINT}")
 
 
 @contextmanager

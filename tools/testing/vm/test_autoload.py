@@ -1,50 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """Once installed, our modules are the ones that the kernel loads by itself."""
 
-import functools
-from contextlib import contextmanager
-
-import pytest
-
-from lab import build, cache, modules, network, nfs
+from installation import installed
+from lab import modules, network, nfs
+from marks import ours_alone
 
 
-@functools.cache
-def installation(root):
-    """A tar file of what make install and depmod add to /lib/modules/*.
-
-    They run on the host's CPU: depmod takes an emulated guest minutes.
-    """
-    build.modules(root)
-    folder, arguments = build.VARIANTS["ours"]
-    directory = cache.build_dir(root.path.name, folder)
-    release = f"/lib/modules/{root.release}"
-    with cache.locked(directory):
-        root.run(f"""
-            make -s modules_install KDIR={release}/build DESTDIR=/tmp \\
-                {arguments}
-            cd /tmp{release}
-            strip --strip-debug updates/*.ko
-            ln -s {release}/kernel .
-            cp {release}/modules.{{order,builtin,builtin.modinfo}} .
-            depmod -b /tmp {root.release}
-            tar -cf /mnt/installed.tar updates modules.{{dep,alias}}.bin \\
-                modules.softdep""", directory)
-        return (directory / "installed.tar").read_bytes()
-
-
-@contextmanager
-def installed(guest):
-    guest.put("/tmp/installed.tar", installation(guest.root))
-    go = f"cd /lib/modules/{guest.root.release}"
-    guest.run(f"""{go}
-        tar -cf /tmp/before.tar modules.{{dep,alias}}.bin modules.softdep
-        tar -xf /tmp/installed.tar""")
-    yield
-    guest.run(f"{go}; rm -r updates; tar -xf /tmp/before.tar")
-
-
-@pytest.mark.pairings("ours-ours")
+@ours_alone
 def test_mount_and_nfsd_load_our_modules(pair):
     client, server = pair.ours
     network.side_by_side(lambda: modules.unload(client),

@@ -7,9 +7,9 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from lab import crowd, nfs, tracing
+from marks import ours_alone, ours_only, slow
 from observe import connections, transport, transports, wait_for_event, xids
-from scenes import churning, disconnect, mute_button, short_of_memory, slow
-from workloads import ours_only
+from scenes import churning, disconnect, mute_button, short_of_memory
 
 CALLBACKS_ARE_UP = "grep -q 'callback state: UP' /proc/fs/nfsd/clients/*/info"
 
@@ -101,7 +101,7 @@ def test_a_recall_arrives_after_more_than_the_idle_timeout(pair):
 
 
 @pytest.mark.torture
-@pytest.mark.pairings("ours-ours")
+@ours_alone
 def test_recalls_reach_a_busy_client_that_is_short_of_memory(healthy):
     """A reply or a callback that found no Receive would end its connection."""
     client, server = healthy.ours

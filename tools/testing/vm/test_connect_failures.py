@@ -8,20 +8,15 @@ from contextlib import contextmanager
 
 import pytest
 
-from lab import Program, nfs, tracing
+from lab import nfs, tracing
+from marks import ours_alone
 from observe import logged
-from scenes import device_removed, second_address, server_stopped
+from scenes import (REJECTER, device_removed, mount_once, second_address,
+                    server_stopped)
 
-pytestmark = pytest.mark.pairings("ours-ours")
+pytestmark = ours_alone
 
-REJECTER = Program("rejecter", "vm/rejecter.c", "-lrdmacm")
 RATE_LIMIT_SECONDS = 5
-
-
-def mount_once(address, port=nfs.PORT):
-    """One mount(2): the mount.nfs helper would try again."""
-    return (f"mount --internal-only --mkdir -t nfs -o vers=4.2,proto=rdma,"
-            f"port={port},addr={address} {address}:/ {nfs.MOUNT_POINT}")
 
 
 def assert_fails(client, address, port=nfs.PORT, prefix="", *,

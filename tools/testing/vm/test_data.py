@@ -8,9 +8,9 @@ from itertools import accumulate
 import pytest
 
 from lab import nfs, tracing
+from marks import in_torture, ours_alone, ours_only, with_stock
 from workloads import (KIB, MIB, PAGE, VERSIONS, every_shape, exchange,
-                       in_torture, inline_threshold, ours_only, tasks,
-                       with_stock)
+                       inline_threshold, tasks)
 
 on_both_drivers = pytest.mark.parametrize("provider", [
     "rxe", ours_only("16b"),
@@ -131,7 +131,7 @@ def test_long_fio(healthy, version, direct):
 
 @pytest.mark.torture
 @pytest.mark.any_provider
-@pytest.mark.pairings("ours-ours")
+@ours_alone
 def test_every_shape_of_call_and_deep_queues(healthy):
     every_shape(healthy)
     with healthy.mount() as mnt:

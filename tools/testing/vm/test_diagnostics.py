@@ -7,12 +7,11 @@ from collections import Counter, defaultdict
 import pytest
 
 from lab import nfs, providers, tracing
+from marks import ours_alone
 from observe import (CONNECTIONS, connection, connections, logged,
                      wait_for_no_connection)
 from scenes import churning
 from workloads import KIB, every_shape
-
-ours_alone = pytest.mark.pairings("ours-ours")
 
 
 def test_debugfs_agrees_with_the_rdma_core(pair):

@@ -8,12 +8,12 @@ import time
 import pytest
 
 from lab import nfs, tracing
+from marks import ours_only, slow
 from observe import (logged, transport, transports, wait_for_event,
                      wait_for_no_connection, xids)
 from scenes import (churning, disconnect, listening_on, second_address,
-                    server_stalled, slow)
-from workloads import (KIB, MIB, exchange, inline_threshold, ours_only,
-                       setting)
+                    server_stalled)
+from workloads import KIB, MIB, exchange, inline_threshold, setting
 
 IDLE_TIMEOUT = "/sys/module/xprtrdma/parameters/idle_timeout"
 
@@ -37,7 +37,7 @@ def test_listeners_answer_on_their_own_addresses_only(pair):
             with pair.mount(proto=proto) as mnt:
                 client.run(f"echo {proto} >>{mnt}/file")
         elsewhere = client.attempt(nfs.mount_command(
-            server, options="retry=0").replace(server.address, other))
+            server, options="retry=0", address=other))
     assert server.get(f"{nfs.EXPORT}/file") == b"rdma\nrdma6\n"
     assert b"Connection refused" in elsewhere.stderr
 

@@ -4,7 +4,8 @@
 import pytest
 
 from lab import kerberos, nfs, tracing
-from workloads import KIB, exchange, fill_directory, ours_only
+from marks import ours_only
+from workloads import KIB, exchange, fill_directory
 
 LENGTHS = [1, 1021, 3999, 4096, 7999, 8193, 70001, 256 * KIB]
 

@@ -3,14 +3,13 @@
 
 import subprocess
 
-import pytest
-
 import manual
 from lab import host, nfs, tools
 from lab.trace import TRACEFS
+from marks import ours_alone
 
 
-@pytest.mark.pairings("ours-ours")
+@ours_alone
 def test_setting_up_and_mounting(pair):
     client, server = pair.ours
     manual.name_the_server(client, server)
@@ -21,7 +20,7 @@ def test_setting_up_and_mounting(pair):
     assert server.get(f"{nfs.EXPORT}/export/f") == b"mount\nmount-ipv6\n"
 
 
-@pytest.mark.pairings("ours-ours")
+@ours_alone
 def test_recording_errors_alone(pair):
     client = pair.client
     script = manual.commands("record-errors").rstrip()

@@ -5,9 +5,10 @@ import pytest
 
 from lab import nfs
 from lab.trace import TRACEFS
+from marks import ours_alone
 from observe import CONNECTIONS
 
-pytestmark = pytest.mark.pairings("ours-ours")
+pytestmark = ours_alone
 
 
 def pages_freed_by_nfsd(server, action):

@@ -7,6 +7,7 @@ import pytest
 
 from lab import host, modules, nfs
 from lab.trace import TRACEFS
+from marks import ours_alone
 from workloads import every_shape
 
 
@@ -17,7 +18,7 @@ def readme_block(guest, marker):
     return f"cd {modules.copy_ours(guest)}\n{block}"
 
 
-@pytest.mark.pairings("ours-ours")
+@ours_alone
 def test_unloading_after_use_leaves_nothing_behind(pair):
     every_shape(pair)
     for guest in pair.ours:

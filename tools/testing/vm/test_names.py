@@ -4,8 +4,8 @@
 import pytest
 
 from lab import nfs, tracing
-from workloads import (KIB, fill_directory, in_torture, inline_threshold,
-                       ours_only, tasks, with_stock)
+from marks import in_torture, ours_only, with_stock
+from workloads import KIB, fill_directory, inline_threshold, tasks
 
 
 @pytest.mark.parametrize("version, count", [

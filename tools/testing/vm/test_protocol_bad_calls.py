@@ -6,25 +6,21 @@ from dataclasses import replace
 import pytest
 
 from lab.nfs import EXPORT
+from marks import cases
 from peer import nfs3, nfs4
 from peer.endpoint import Disconnected
 from peer.header import (ERR_CHUNK, ERR_VERS, RDMA_DONE, RDMA_ERROR,
                          RDMA_MSGP, RDMA_NOMSG, Header, ReadSegment, Segment)
 from peer.rig import SAMPLE
 from peer.xdr import u32
+from scenes import server_stalled
+from workloads import MIB, PAGE
 
 pytest_plugins = ["peer.fixtures"]
-
-PAGE = 4096
-MIB = 1 << 20
 
 # The server must refuse these headers before it tries their key, which would
 # end the connection.
 NO_SUCH_KEY = 0x7f7f7f00
-
-
-def cases(**named):
-    return [pytest.param(value, id=name) for name, value in named.items()]
 
 
 def assert_discarded(rig, message, event):
@@ -211,12 +207,10 @@ def test_a_client_that_exceeds_its_credits_gets_every_reply(rig):
     granted = client.exchange(greedy, NULL.whole).header.credits
     calls = [nfs3.read(handle, index, 8) for index in range(granted + 2)]
 
-    # With no export cached and mountd stopped, nfsd can answer nothing.
-    rig.guest.run("kill -STOP $(pidof rpc.mountd); exportfs -f")
-    for call in calls:
-        client.send(alone(greedy, xid=call.xid) + call.whole)
-    rig.events.wait_for("svcrdma_credit_err")
-    rig.guest.run("kill -CONT $(pidof rpc.mountd)")
+    with server_stalled(rig.guest):
+        for call in calls:
+            client.send(alone(greedy, xid=call.xid) + call.whole)
+        rig.events.wait_for("svcrdma_credit_err")
 
     replies = [client.receive().results() for _ in calls]
     assert {reply.xid: nfs3.read_result(reply) for reply in replies} == {

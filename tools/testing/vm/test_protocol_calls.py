@@ -5,8 +5,6 @@ ScriptedClient itself checks that each chunk comes back as it was filled, and
 that nothing was written outside the bytes that the reply owns up to.
 """
 
-import random
-
 import pytest
 
 from lab import tracing
@@ -17,11 +15,9 @@ from peer.header import (ERR_CHUNK, RDMA_MSG, RDMA_NOMSG, Header, lengths,
 from peer.private_data import INVALIDATING, PLAIN_SENDS, PrivateData
 from peer.rig import SAMPLE
 from peer.xdr import pad
+from workloads import MIB, PAGE, noise
 
 pytest_plugins = ["peer.fixtures"]
-
-PAGE = 4096
-MIB = 1 << 20
 
 # 1 MiB from a buffer that does not start on a page boundary.
 PAGE_BY_PAGE = [PAGE - 100, *[PAGE] * 255, 100]
@@ -55,10 +51,6 @@ def target(rig, client):
 
 def written(rig):
     return rig.guest.get(f"{EXPORT}/target")
-
-
-def noise(length):
-    return random.Random(length).randbytes(length)
 
 
 def assert_traced(rig, event, *chunks):

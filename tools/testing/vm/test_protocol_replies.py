@@ -9,6 +9,7 @@ from dataclasses import replace
 import pytest
 
 from lab.nfs import EXPORT, MOUNT_POINT
+from marks import cases
 from peer import nfs3, nfs4, private_data, rpc
 from peer.endpoint import AccessRefused, Disconnected
 from peer.header import (ERR_CHUNK, ERR_VERS, RDMA_DONE, RDMA_ERROR, RDMA_MSG,
@@ -32,10 +33,6 @@ LISTING = b"a\nb\n"
 
 ANY_SEGMENT = Segment(0x1234, 8, 0)
 SLOTS = "/proc/sys/sunrpc/rdma_slot_table_entries"
-
-
-def cases(**named):
-    return [pytest.param(value, id=name) for name, value in named.items()]
 
 
 def hold(mount, procedure):

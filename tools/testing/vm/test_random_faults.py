@@ -10,6 +10,7 @@ from random import Random
 import pytest
 
 import faults
+from marks import ours_alone
 from observe import wait_for_no_rdma_objects
 from scenes import churning, mute_button
 from workloads import KIB
@@ -54,7 +55,7 @@ def endure(pair, version, random, sequence):
     return max(map(max, times.values()))
 
 
-@pytest.mark.pairings("ours-ours")
+@ours_alone
 @pytest.mark.parametrize("version", ["3", "4.2"])
 def test_random_faults_under_load(pair, version, provider, pytestconfig):
     option = pytestconfig.getoption

@@ -13,8 +13,8 @@ import pytest
 import recordings
 from analyser import COMMANDS, cause, missing, report, text
 from lab.datfile import convert
+from marks import slow
 from recordings import DELAY, Studio
-from scenes import slow
 
 DELAY_US = DELAY * 1e6
 mixed = slow("ours-stock", "stock-ours")

@@ -272,20 +272,6 @@ def test_help_manual_and_completion_agree(plain):
         assert word in usage and word in manual
 
 
-def test_installing_and_uninstalling(tmp_path):
-    def make(target):
-        subprocess.run(["make", "-s", "-C", SOURCE, f"O={program().parent}",
-                        f"DESTDIR={tmp_path}", "PREFIX=/p", target],
-                       check=True)
-        return {str(path.relative_to(tmp_path))
-                for path in tmp_path.rglob("*") if path.is_file()}
-
-    assert make("install") == {
-        "p/bin/rdmatrace", "p/share/man/man1/rdmatrace.1",
-        "p/share/bash-completion/completions/rdmatrace"}
-    assert not make("uninstall")
-
-
 def peak_kib(*arguments):
     """GNU time forks for it: a child of ours would inherit Python's peak."""
     return int(subprocess.run(

@@ -11,13 +11,14 @@ import pytest
 
 from faults import allocations_failing
 from lab import Trace, modules, nfs, providers, tracing
+from marks import in_torture, needs_nfsd_netlink, ours_alone, slow
 from observe import (connection, logged, transport, wait_for_event,
                      wait_for_log, wait_for_no_connection,
                      wait_for_no_rdma_objects, xids)
 from scenes import (churning, device_removed, disconnect, doomed_writer,
                     listening_on, mute_button, second_address, server_stalled,
-                    server_stopped, slow)
-from workloads import exchange, fill_directory, in_torture
+                    server_stopped)
+from workloads import exchange, fill_directory
 
 our_client = pytest.mark.pairings("ours-ours", "ours-stock")
 # Soft-RoCE's management QP never recovers from a packet that it cannot send.
@@ -148,6 +149,7 @@ def bonded(guest, address):
 
 @slow("ours-ours")
 @on_softhfi
+@needs_nfsd_netlink
 def test_io_survives_a_bond_failover(pair):
     """The server's listener is bound to the address that moves."""
     client, server = pair.client, pair.server
@@ -155,7 +157,7 @@ def test_io_survives_a_bond_failover(pair):
             bonded(server, "198.51.100.1") as address, \
             listening_on(server, address):
         client.run(f"mkdir -p {nfs.MOUNT_POINT}; " + nfs.mount_command(
-            server).replace(server.address, address))
+            server, address=address))
         with churning(client, nfs.MOUNT_POINT) as keeps_moving:
             for guest in pair.ours:
                 with tracing(guest, "rpcrdma/rpcrdma_disconnect") as ends:
@@ -178,7 +180,8 @@ def test_io_survives_the_removal_of_a_device(pair):
             assert "device-removed" in [end.keys["cause"] for end in ends]
 
 
-@pytest.mark.pairings("ours-ours")
+@ours_alone
+@needs_nfsd_netlink
 def test_a_bound_listener_returns_with_its_device(pair):
     server = pair.server
     with listening_on(server, server.address), logged(server) as log:
@@ -192,7 +195,7 @@ def test_a_bound_listener_returns_with_its_device(pair):
                    f"svcrdma: listening on {address} again"]
 
 
-@pytest.mark.pairings("ours-ours")
+@ours_alone
 def test_a_device_can_go_while_connecting_and_after_a_killed_mount(pair):
     client, server = pair.client, pair.server
     mount = (f"mkdir -p {nfs.MOUNT_POINT}; "
@@ -323,7 +326,7 @@ def test_many_restarts_while_writers_are_killed(pair):
     wait_for_no_rdma_objects(client, server)
 
 
-@pytest.mark.pairings("ours-ours")
+@ours_alone
 @pytest.mark.parametrize("rounds", [3, in_torture(100)])
 def test_starting_and_stopping_nfsd_in_a_loop_leaks_nothing(pair, rounds):
     server = pair.server
@@ -339,7 +342,7 @@ def test_starting_and_stopping_nfsd_in_a_loop_leaks_nothing(pair, rounds):
 
 
 @pytest.mark.torture
-@pytest.mark.pairings("ours-ours")
+@ours_alone
 def test_packets_are_dropped_during_connects(pair):
     """On the debug kernel, lockdep watches what the handshakes wait for."""
     client, server = pair.ours
@@ -356,7 +359,7 @@ def test_packets_are_dropped_during_connects(pair):
 
 
 @pytest.mark.torture
-@pytest.mark.pairings("ours-ours")
+@ours_alone
 @pytest.mark.kernels("debug")
 @pytest.mark.parametrize("module", ["rpcrdma", "xprtrdma", "svcrdma"])
 def test_teardown_finishes_while_allocations_fail(pair, module):

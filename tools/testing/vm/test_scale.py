@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from lab import crowd, memory, modules, network, nfs
+from marks import ours_alone
 from observe import (CONNECTIONS, connections, wait_for_log,
                      wait_for_no_rdma_objects)
 from peer import nfs3
@@ -15,8 +16,6 @@ from workloads import KIB, MIB
 
 pytest_plugins = ["peer.fixtures"]
 pytestmark = pytest.mark.torture
-
-ours_alone = pytest.mark.pairings("ours-ours")
 
 
 def buffer_bytes(guest):

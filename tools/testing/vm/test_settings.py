@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from lab import host, modules, nfs, providers, tracing
+from marks import ours_alone
 from observe import CONNECTIONS, connection, transport
 from scenes import churning
 from workloads import KIB, MIB, exchange, inline_threshold, setting, tasks
@@ -34,8 +35,6 @@ RANGES = {
     MAX_MRS: (48, 1024, 65536),
     "/sys/module/xprtrdma/parameters/idle_timeout": (0, 300, 86400),
 }
-
-ours_alone = pytest.mark.pairings("ours-ours")
 
 
 def values(guest, patterns):

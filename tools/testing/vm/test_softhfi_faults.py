@@ -5,13 +5,14 @@ import time
 
 import pytest
 
-from fabric import counting, netem, ours, over
+from fabric import counting, netem
+from installation import installed
 from lab.providers import ADD_SOFTHFI, DRIVER
 from lab.trace import TRACEFS
+from marks import in_torture, ours_alone, over
 from observe import transport
 from scenes import churning
-from test_autoload import installed
-from workloads import KIB, MIB, exchange, in_torture
+from workloads import KIB, MIB, exchange
 
 pytestmark = over("16b")
 
@@ -29,7 +30,7 @@ def bad_checksums(guest):
     return int(guest.run("nstat -asz UdpInCsumErrors").split()[2])
 
 
-@ours
+@ours_alone
 @pytest.mark.parametrize("faults", [
     list(FAULTS), *(in_torture([fault]) for fault in FAULTS)], ids=" ".join)
 def test_data_crosses_a_bad_link_on_one_connection(healthy, faults):
@@ -60,7 +61,7 @@ def bring_up(guest, netdev="eth0"):
         ip address replace {guest.address6}/64 dev {netdev} nodad""")
 
 
-@ours
+@ours_alone
 @pytest.mark.parametrize("side, seconds", [
     ("client", 6), in_torture("server", 6), in_torture("client", 0),
     in_torture("client", 30)])
@@ -76,7 +77,7 @@ def test_io_resumes_when_the_link_comes_back(pair, side, seconds):
         assert "state ACTIVE" in guest.run("rdma link show")
 
 
-@ours
+@ours_alone
 @pytest.mark.parametrize("side", [in_torture("client"), "server"])
 def test_the_device_is_deleted_and_the_driver_unloaded_under_load(pair, side,
                                                                   provider):
@@ -93,7 +94,7 @@ def test_the_device_is_deleted_and_the_driver_unloaded_under_load(pair, side,
         keeps_moving()
 
 
-@ours
+@ours_alone
 @pytest.mark.parametrize("side", ["client", in_torture("server")])
 def test_the_netdev_is_deleted_under_load(pair, side):
     guest = getattr(pair, side)

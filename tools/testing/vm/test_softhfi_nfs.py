@@ -6,9 +6,10 @@ from contextlib import contextmanager
 
 import pytest
 
-from fabric import counting, device_with, link_mtu, ours, over
+from fabric import counting, device_with, link_mtu
 from lab import modules, nfs, tracing
-from workloads import KIB, MIB, exchange, in_torture, iosweep
+from marks import in_torture, ours_alone, over
+from workloads import KIB, MIB, exchange, iosweep
 
 LENGTHS = [1, 4 * KIB + 1, 70001, MIB]
 
@@ -34,7 +35,7 @@ def test_each_end_sends_in_its_own_format(pair, provider):
     assert kinds("input_ibhdr") == {formats[-1]}
 
 
-@ours
+@ours_alone
 @over("16b")
 def test_the_server_invalidates_the_clients_keys(healthy):
     with healthy.mount("3") as mnt, tracing(
@@ -49,7 +50,7 @@ def test_the_server_invalidates_the_clients_keys(healthy):
             for event in trace.named("xprtrdma_mr_reminv")} == set(keys)
 
 
-@ours
+@ours_alone
 @over("16b")
 def test_the_client_registers_and_invalidates_the_other_keys(healthy):
     """A reply can invalidate one key, and small regions make a call need 3."""
@@ -68,7 +69,7 @@ def test_the_client_registers_and_invalidates_the_other_keys(healthy):
         for event in trace.named("softhfi_completion")}
 
 
-@ours
+@ours_alone
 @over("16b")
 @pytest.mark.parametrize("mtu, proto, packet_size", [
     (1500, "rdma", KIB), (9000, "rdma6", 8 * KIB),
@@ -92,7 +93,7 @@ def round_trip(guest, mnt):
             f"read buffered {nfs.EXPORT}/file 1", f"read direct {mnt}/file 1")
 
 
-@ours
+@ours_alone
 @over("16b")
 @pytest.mark.parametrize("proto", ["rdma", in_torture("rdma6")])
 def test_a_host_mounts_its_own_address(healthy, proto):
@@ -121,14 +122,14 @@ def namespace(guest):
     guest.wait_until("[[ $(ls /sys/class/infiniband) = hfi0 ]]")
 
 
-@ours
+@ours_alone
 @over("16b")
 def test_a_mount_from_inside_a_network_namespace(pair):
     """Deleting the namespace then takes both devices with it."""
     host = pair.server
     with namespace(host) as inside:
         host.run(f"mkdir -p {nfs.MOUNT_POINT}\n{inside} " + nfs.mount_command(
-            host).replace(host.address, "198.51.100.1"))
+            host, address="198.51.100.1"))
         round_trip(host, nfs.MOUNT_POINT)
         counted = host.run("rdma statistic show link hfi2/1")
         host.run(f"umount {nfs.MOUNT_POINT}")

@@ -6,9 +6,9 @@ import re
 
 import pytest
 
-from fabric import counting, link_mtu, over
+from fabric import counting, link_mtu
 from hfi.probe import gid
-from workloads import in_torture
+from marks import in_torture, over
 
 pytestmark = over("16b", torture=["9b-16b"])
 

@@ -6,11 +6,12 @@ import re
 import pytest
 
 import forged_traces
-from fabric import counting, netem, over
+from fabric import counting, netem
 from hfi import probe
 from hfi.verbs import QKEY, Device, State, Terms, Work
-from lab import modules, nfs, tracing
+from lab import host, modules, nfs, tracing
 from lab.trace import RECORDING, TRACEFS, parse
+from marks import over
 from workloads import KIB
 
 EVENTS = {"input_ibhdr", "pio_output_ibhdr", "sdma_output_ibhdr",
@@ -139,3 +140,11 @@ def test_events_and_counters_tell_what_the_driver_decided(guests):
     assert counted["retransmits"] == len(resends)
     completion, = of_qp("softhfi_completion")
     assert completion["status"] == "RETRY_EXC_ERR"
+
+
+@over("16b")
+def test_the_manual_lists_exactly_the_drivers_events(guest):
+    manual = (host.CHECKOUT / "Documentation/softhfi.rst").read_text()
+    listed = re.findall(r"^``(softhfi_\w+|\w+_ibhdr)``  ", manual, re.M)
+    assert sorted(listed) == sorted(
+        forged_traces.formats_of(guest, "softhfi", "softhfi_ibhdrs"))

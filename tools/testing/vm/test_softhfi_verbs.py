@@ -7,12 +7,13 @@ from contextlib import ExitStack
 
 import pytest
 
-from fabric import counting, device_with, netem, noise, over
+from fabric import counting, device_with, netem
 from hfi import probe
 from hfi.verbs import (GRH_SIZE, QKEY, Access, Device, Event, Flag, State,
                        Status, Terms, Work)
 from lab import tracing
-from workloads import KIB, MIB, in_torture
+from marks import in_torture, over
+from workloads import KIB, MIB, noise
 
 pytestmark = over("16b", torture=["9b"])
 

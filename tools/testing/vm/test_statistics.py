@@ -6,6 +6,7 @@ import re
 import pytest
 
 from lab import nfs
+from marks import ours_alone
 from observe import transport
 from workloads import KIB, MIB, exchange
 
@@ -61,7 +62,7 @@ def test_mountstats_and_nfsiostat_read_them(pair):
         assert 20 < float(figures[2]) < 21, "kB per operation"
 
 
-@pytest.mark.pairings("ours-ours")
+@ours_alone
 def test_sysfs_shows_the_local_address_and_port(pair):
     client = pair.client
     with pair.mount("3"):

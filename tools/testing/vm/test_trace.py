@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import pytest
 
 import event_table
+from forged_traces import formats_of
 from lab import Trace, host, nfs, trace, tracing
-from lab.trace import TRACEFS
+from marks import ours_alone
 from workloads import KIB, every_shape, iosweep, setting
 
 WRITE_PAD = "/sys/module/xprtrdma/parameters/write_pad"
@@ -40,7 +41,7 @@ def recording(pair, made=[]):
     return made[0]
 
 
-@pytest.mark.pairings("ours-ours")
+@ours_alone
 class TestAHealthyMount:
     def test_fires_the_known_events(self, recording):
         missing = event_table.IN_HEALTHY_RUNS.keys() - recording.kernel.names()
@@ -92,33 +93,25 @@ def test_the_write_pad_is_offered_on_request(pair):
     assert kinds == ["write"] * 4 + ["write"] + ["write", "wp"] * 3
 
 
-def formats(guest):
-    """The text of each event's format file, by the event's name."""
-    files = guest.run(f"cat {TRACEFS}/events/rpcrdma/*/format")
-    return {text.split()[0]: text
-            for text in re.split(r"^name: ", files, flags=re.M)[1:]}
-
-
-def fields(text):
-    return set(re.findall(r"field:[^;]*?(\w+)(?:\[\w*\])?;", text))
-
-
 def printf_format(text):
     return re.search(r'^print fmt: "(.*?)"', text, re.M)[1]
 
 
 @pytest.mark.pairings("ours-stock")
+@pytest.mark.kernels("6.1", "6.12", "debug")  # ours follow those of 6.12
 def test_known_events_keep_the_stock_field_names(pair):
-    ours, stock = formats(pair.client), formats(pair.server)
-    lost = {name: fields(stock[name]) - fields(ours[name])
+    ours = formats_of(pair.client, "rpcrdma")
+    stock = formats_of(pair.server, "rpcrdma")
+    lost = {name: stock[name].fields.keys() - ours[name].fields.keys()
             for name in event_table.KNOWN}
     assert {name: names for name, names in lost.items() if names} == {}
 
 
-@pytest.mark.pairings("ours-ours")
+@ours_alone
 def test_formats_follow_the_conventions(pair):
     """This reaches the events that no healthy run fires."""
-    files = formats(pair.client)
+    files = {name: event.text for name, event
+             in formats_of(pair.client, "rpcrdma").items()}
     ours = {name: printf_format(text) for name, text in files.items()}
     for name, text in event_table.KNOWN.items():
         assert event_table.skeleton(ours[name]).startswith(
@@ -135,8 +128,8 @@ def test_formats_follow_the_conventions(pair):
         assert set(re.findall(r"\b[A-Z]\w+", code)) <= {"REC"}, name
 
 
-@pytest.mark.pairings("ours-ours")
+@ours_alone
 def test_the_manual_lists_exactly_the_events_that_exist(pair):
     manual = (host.CHECKOUT / "Documentation/events.rst").read_text()
     listed = re.findall(r"^``((?:rpc|xprt|svc)rdma_\w+)``  ", manual, re.M)
-    assert sorted(listed) == sorted(formats(pair.client))
+    assert sorted(listed) == sorted(formats_of(pair.client, "rpcrdma"))

@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Traffic that several test files use."""
 
+import random
 from contextlib import contextmanager
-
-import pytest
 
 from lab import Program, nfs
 
@@ -12,24 +11,12 @@ KIB = 1 << 10
 MIB = 1 << 20
 PAGE = 4096
 
-IOSWEEP = Program("iosweep", "vm/iosweep.c")
+IOSWEEP = Program("iosweep", "vm/guest/iosweep.c")
 SKEWS = [0, 1, 2048, 4095, 7, 0, 3, 4092, 512]
 
 
-def ours_only(*values):
-    """Parameters for when both ends are ours."""
-    return pytest.param(*values, marks=pytest.mark.pairings("ours-ours"))
-
-
-def with_stock(*values):
-    """Parameters for when an end is stock, which still tries each of ours."""
-    return pytest.param(*values, marks=pytest.mark.pairings(
-        "ours-stock", "stock-ours", "stock-stock"))
-
-
-def in_torture(*values):
-    """Parameters that are left to make torture, with every pairing."""
-    return pytest.param(*values, marks=pytest.mark.torture)
+def noise(length, seed=0):
+    return random.Random(f"{length} {seed}").randbytes(length)
 
 
 def extents(lengths):

@@ -1,14 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
+# file/ reads a trace.dat, front_end/ turns its events into model/, and report/
+# has the commands.
 
 LIBRARIES := libtracecmd libzstd json-c glib-2.0
 include ../common.mk
-TOOL_CFLAGS += -Wno-missing-field-initializers
+TOOL_CFLAGS += -I. -Wno-missing-field-initializers
 
 COMPLETION = $(DATADIR)/bash-completion/completions/rdmatrace
 
 all: $(O)/rdmatrace
 
-$(O)/rdmatrace: $(patsubst %.c,$(O)/%.o,$(wildcard *.c))
+$(O)/rdmatrace: $(patsubst %.c,$(O)/%.o,$(wildcard *.c */*.c))
 	$(LINK)
 
 install:

@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "guard.h"
-#include "report.h"
+#include "file/guard.h"
+#include "report/report.h"
 
 #define VERSION		"1.0"
 #define MAX_FILES	256

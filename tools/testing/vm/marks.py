@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Marks and parameters that say where, and with what, a test runs."""
+
+import pytest
+
+ours_alone = pytest.mark.pairings("ours-ours")
+needs_nfsd_netlink = pytest.mark.kernels("6.12", "7.3", "debug")
+
+
+def ours_only(*values):
+    """Parameters for when both ends are ours."""
+    return pytest.param(*values, marks=pytest.mark.pairings("ours-ours"))
+
+
+def with_stock(*values):
+    """Parameters for when an end is stock, which still tries each of ours."""
+    return pytest.param(*values, marks=pytest.mark.pairings(
+        "ours-stock", "stock-ours", "stock-stock"))
+
+
+def in_torture(*values):
+    """Parameters that are left to make torture, with every pairing."""
+    return pytest.param(*values, marks=pytest.mark.torture)
+
+
+def slow(*pairings):
+    """Run a test in these pairings; leave its other ones to make torture."""
+    others = {"ours-ours", "ours-stock", "stock-ours"} - set(pairings)
+    suites = pytest.mark.parametrize("suite", [
+        pytest.param("test", marks=pytest.mark.pairings(*pairings,
+                                                        "stock-stock")),
+        pytest.param("torture", marks=[pytest.mark.pairings(*others),
+                                       pytest.mark.torture])])
+    return lambda test: suites(pytest.mark.usefixtures("suite")(test))
+
+
+def over(*providers, torture=()):
+    """Run a test with these devices, and leave those others to make torture.
+
+    "9b-16b" names the client's and then the server's.
+    """
+    return pytest.mark.parametrize("provider", [*providers,
+                                                *map(in_torture, torture)])
+
+
+def cases(**named):
+    return [pytest.param(value, id=name) for name, value in named.items()]

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Which front end gets an event, and the events that mean the same to both.
+ */
+
+#include "front_end/front_end.h"
+
+static const char *const system_names[SYSTEMS] = { "rpcrdma", "sunrpc", "rdma_cma" };
+
+static bool has_format(struct tep_handle *tep, const char *name)
+{
+	return tep_find_event_by_name(tep, system_names[RPCRDMA], name);
+}
+
+/* Return: the first of a side's events that is missing, if any of them is there. */
+static const char *first_missing(struct tep_handle *tep, const char *const *names)
+{
+	const char *missing = NULL;
+	bool any = false;
+
+	for (; *names; names++)
+		if (has_format(tep, *names))
+			any = true;
+		else if (!missing)
+			missing = *names;
+	return any ? missing : NULL;
+}
+
+/* trace-cmd record saves the formats of only those events that it was asked for. */
+static const char *unrecorded_event(const struct host *host, struct tep_handle *tep)
+{
+	const char *const client[] = {
+		host->ours ? "xprtrdma_call" : "xprtrdma_post_send", "xprtrdma_marshal",
+		"xprtrdma_reply", "xprtrdma_mr_unmap", NULL
+	};
+	const char *const server[] = { "svcrdma_decode_rqst", "svcrdma_post_send", NULL };
+
+	return first_missing(tep, client) ?: first_missing(tep, server);
+}
+
+/* Each of our events has the field "conn", and none of stock's. */
+void front_end_choose(struct host *host, struct tep_handle *tep)
+{
+	for (int i = 0; i < tep_get_events_count(tep); i++) {
+		struct tep_event *format = tep_get_event(tep, i);
+
+		if (!strcmp(format->system, system_names[RPCRDMA]))
+			host->ours |= !!tep_find_field(format, "conn");
+	}
+	host->unrecorded = unrecorded_event(host, tep);
+	/* extract saves every format. If these events were recorded, they go on to the end. */
+	host->extracted = tep_find_event_by_name(tep, "sched", "sched_switch") &&
+			  tep_find_event_by_name(tep, "timer", "hrtimer_start");
+	if (!host->ours)
+		host->stock = stock_new();
+}
+
+static const struct handler *find_handler(const struct handler *handler, const char *name)
+{
+	for (; handler->name; handler++)
+		if (!strcmp(handler->name, name))
+			return handler;
+	return NULL;
+}
+
+static bool marks_error(const struct host *host, const char *name)
+{
+	static const char *const before_5_11[] = {
+		"xprtrdma_reply_hdr", "xprtrdma_reply_rqst", "xprtrdma_reply_short",
+		"xprtrdma_reply_vers", NULL
+	};
+
+	/* With the stock module this is an ordinary wait. */
+	if (!strcmp(name, "xprtrdma_nomrs_err"))
+		return host->ours;
+	return strstr(name, "_err") || g_strv_contains(before_5_11, name);
+}
+
+/* Return: NULL for an event of some other subsystem. */
+struct event_type *front_end_bind(const struct host *host, struct tep_event *format)
+{
+	enum system system = RPCRDMA;
+	struct event_type *type;
+
+	while (strcmp(format->system, system_names[system]))
+		if (++system == SYSTEMS)
+			return NULL;
+
+	type = g_new0(struct event_type, 1);
+	event_type_init(type, format);
+	type->system = system;
+	type->is_error = system == RPCRDMA && marks_error(host, type->name);
+	if (host->ours)
+		type->handler = find_handler(our_handlers, type->name);
+	else
+		type->handler = find_handler(stock_client_handlers, type->name) ?:
+				find_handler(stock_server_handlers, type->name) ?:
+				find_handler(stock_cm_handlers, type->name);
+	return type;
+}
+
+static void note_error(const struct event *event)
+{
+	struct incident incident = {
+		.conn = table_find(&event->host->conns, event_u32(event, F_CONN)),
+		.event = event->type->name,
+		.reason = event_string(event, F_REASON),
+		.xid = event_u32(event, F_XID),
+	};
+
+	model_note(event->host, event->time, incident);
+}
+
+void front_end_take(const struct event *event)
+{
+	const struct handler *handler = event->type->handler;
+
+	event->host->seen[event->type->system]++;
+	if (event->type->is_error)
+		note_error(event);
+	if (handler)
+		handler->handle(event, handler->argument);
+}
+
+/* The chunks are traced first, into @draft, and again if marshalling has to be repeated. */
+void note_marshal(struct rpc *rpc, const struct event *event, struct shape *draft)
+{
+	rpc_identify(rpc, event_u32(event, F_XID));
+	rpc->call_bytes = (uint64_t)event_u32(event, F_HEADLEN) + event_u32(event, F_PAGELEN) +
+			  event_u32(event, F_TAILLEN);
+	rpc->shape = *draft;
+	*draft = (struct shape) {};
+}
+
+/* Return: @rpc, or NULL if the call was not seen. */
+struct rpc *note_reply(const struct event *event, struct rpc *rpc)
+{
+	if (!rpc || !rpc->in_flight) {
+		event->host->orphans++;
+		return NULL;
+	}
+	conn_grant(rpc->conn[CLIENT], event_u32(event, F_CREDITS));
+	rpc_replied(rpc, event->time);
+	return rpc;
+}
+
+void note_process(struct rpc *rpc, const struct event *event)
+{
+	rpc->at[AUTHENTICATED] = event->time;
+	rpc->program = event_string(event, F_SERVICE);
+	rpc->version = event_u32(event, F_VERS);
+	rpc->procedure = event_string(event, F_PROCEDURE);
+}
+
+void note_inline_sizes(struct conn *conn, const struct event *event)
+{
+	conn->inline_send = event_u32(event, F_INLINE_SEND);
+	conn->inline_recv = event_u32(event, F_INLINE_RECV);
+}

@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The front end for our modules. Every event names its connection, and every
+ * event of an RPC its XID, so nothing is inferred from neighbouring events.
+ */
+
+#include "front_end/cm.h"
+#include "front_end/front_end.h"
+
+static struct conn *find_conn(const struct event *event)
+{
+	return table_find(&event->host->conns, event_u32(event, F_CONN));
+}
+
+static struct conn *new_conn(const struct event *event, enum role role)
+{
+	struct conn *conn = conn_new(event->host, role, event->time);
+
+	table_set(&event->host->conns, event_u32(event, F_CONN), conn);
+	return conn;
+}
+
+static struct conn *conn_of(const struct event *event, enum role role)
+{
+	struct conn *conn = find_conn(event);
+
+	return conn && conn->role == role ? conn : new_conn(event, role);
+}
+
+static void learn_ends(struct conn *conn, const struct event *event)
+{
+	conn_learn(&conn->peer, event_address(event, F_ADDR, F_PORT));
+	conn_learn(&conn->local, event_address(event, F_LOCAL_ADDR, F_LOCAL_PORT));
+	conn->qp = conn->qp ?: event_u32(event, F_QP);
+	conn->peer_qp = conn->peer_qp ?: event_u32(event, F_PEER_QP);
+}
+
+static int index_of(const char *name, const char *const *names, int count, int otherwise)
+{
+	for (int i = 0; name && i < count; i++)
+		if (!strcmp(name, names[i]))
+			return i;
+	return otherwise;
+}
+
+static void end_as_told(struct conn *conn, const struct event *event)
+{
+	enum stage stage = index_of(event_string(event, F_STAGE), stage_names, STAGES,
+				    STAGE_UNKNOWN);
+	enum fault fault = index_of(event_string(event, F_CAUSE), fault_names, FAULTS,
+				    FAULT_UNKNOWN);
+
+	learn_ends(conn, event);
+	if (!conn->ended)
+		conn->stage = stage;
+	conn_end(conn, event->time, fault ?: FAULT_UNKNOWN, event_string(event, F_REASON));
+}
+
+/* Numbers start again if the modules are reloaded, so this is always a new one. */
+static void on_attempt(const struct event *event, int role)
+{
+	struct conn *conn = new_conn(event, role);
+
+	learn_ends(conn, event);
+	note_inline_sizes(conn, event);
+	conn_advance(conn, role == CLIENT ? ADDRESS : HANDSHAKE, event->time);
+}
+
+static void on_cm_event(const struct event *event, int unused)
+{
+	enum cm_event what = event_u32(event, F_EVENT);
+	struct conn *conn = find_conn(event);
+
+	if (what == CM_ADDR_RESOLVED && (!conn || conn->stage != ADDRESS || conn->ended))
+		conn = new_conn(event, CLIENT);
+	if (!conn)
+		return;
+	learn_ends(conn, event);
+	if (what == CM_ADDR_RESOLVED)
+		conn_advance(conn, ROUTE, event->time);
+	else if (what == CM_ROUTE_RESOLVED)
+		conn_advance(conn, HANDSHAKE, event->time);
+	else if (what == CM_ESTABLISHED)
+		conn_advance(conn, ESTABLISHED, event->time);
+}
+
+static void on_connect(const struct event *event, int unused)
+{
+	struct conn *conn = conn_of(event, CLIENT);
+	int64_t started = event_time_before(event, F_ELAPSED) ?: event->time;
+
+	conn->started = common_time(event->host, started);
+	if (event_number(event, F_RC)) {
+		end_as_told(conn, event);
+		return;
+	}
+	learn_ends(conn, event);
+	note_inline_sizes(conn, event);
+	conn_advance(conn, ESTABLISHED, event->time);
+}
+
+static void on_reject(const struct event *event, int unused)
+{
+	struct conn *conn = conn_of(event, SERVER);
+
+	conn_advance(conn, SETUP, event->time);
+	end_as_told(conn, event);
+}
+
+static void on_disconnect(const struct event *event, int unused)
+{
+	enum role role = index_of(event_string(event, F_ROLE), role_names, ROLES, CLIENT);
+	struct conn *conn = conn_of(event, role);
+
+	end_as_told(conn, event);
+	/* A server's count includes calls that it has answered and not yet let go of. */
+	if (role == CLIENT)
+		conn->interrupted = event_u32(event, F_IN_FLIGHT);
+}
+
+static void on_wait(const struct event *event, int begins)
+{
+	enum resource resource = event_u32(event, F_RESOURCE);
+	struct conn *conn = resource < SEND_QUEUE ? conn_of(event, CLIENT) : find_conn(event);
+
+	if (!conn || resource >= RESOURCES)
+		return;
+	if (begins)
+		stalls_begin(&conn->stalls[resource], event->time);
+	else
+		stalls_end(&conn->stalls[resource], event->time);
+}
+
+/*
+ * The client
+ */
+
+static struct rpc *find_call(const struct event *event)
+{
+	return rpc_find(event->host, CLIENT, call_key(event));
+}
+
+static struct rpc *call_of(const struct event *event)
+{
+	return find_call(event) ?: rpc_new(event->host, CLIENT, call_key(event));
+}
+
+static void on_chunk(const struct event *event, int chunk)
+{
+	shape_add(&call_of(event)->draft, chunk, event_u32(event, F_LENGTH));
+}
+
+static void on_mr_map(const struct event *event, int unused)
+{
+	call_of(event)->mrs_mapped++;
+}
+
+static void on_marshal(const struct event *event, int unused)
+{
+	struct rpc *rpc = call_of(event);
+
+	note_marshal(rpc, event, &rpc->draft);
+}
+
+static void on_call(const struct event *event, int unused)
+{
+	struct conn *conn = conn_of(event, CLIENT);
+	struct rpc *rpc = call_of(event);
+
+	if (!conn->qp)
+		learn_ends(conn, event);
+	if (!rpc->transmissions) {
+		rpc_identify(rpc, event_u32(event, F_XID));
+		rpc->program = event_string(event, F_PROGRAM);
+		rpc->version = event_u32(event, F_VERSION);
+		rpc->procedure = event_string(event, F_PROCEDURE);
+		rpc->at[CREATED] = event_time_before(event, F_AGE);
+	}
+	/* It may have been sent before the recording began. */
+	rpc->transmissions = MAX(rpc->transmissions + 1, event_u32(event, F_TRANSMISSION)) - 1;
+	rpc_sent(rpc, conn, event->time);
+}
+
+/* sunrpc is handed the reply as soon as the last MR is unmapped. */
+static void finish_if_over(struct rpc *rpc, int64_t time)
+{
+	if (rpc->at[REPLIED] && !rpc_holds_mrs(rpc)) {
+		rpc->at[DONE] = time;
+		rpc_finish(rpc, time);
+	}
+}
+
+static void on_reply(const struct event *event, int unused)
+{
+	struct rpc *rpc = note_reply(event, find_call(event));
+
+	if (!rpc)
+		return;
+	rpc->reply_bytes = event_u32(event, F_LENGTH);
+	finish_if_over(rpc, event->time);
+}
+
+/* It fails its call, which therefore waits no longer. */
+static void on_bad_reply(const struct event *event, int unused)
+{
+	struct conn *conn = find_conn(event);
+	struct rpc *rpc = conn ? join_find_call(conn, event_u32(event, F_XID)) : NULL;
+
+	if (!rpc)
+		return;
+	rpc_replied(rpc, event->time);
+	finish_if_over(rpc, event->time);
+}
+
+static void on_mr_unmap(const struct event *event, int unused)
+{
+	struct rpc *rpc = find_call(event);
+
+	if (!rpc || !rpc_holds_mrs(rpc))
+		return;
+	rpc->mrs_released++;
+	rpc->draft = (struct shape) {};
+	finish_if_over(rpc, event->time);
+}
+
+/*
+ * The server
+ */
+
+static uint64_t service_key(const struct event *event)
+{
+	return key_of(event_u32(event, F_XID), event_u32(event, F_CONN));
+}
+
+static struct rpc *find_service(const struct event *event)
+{
+	return rpc_find(event->host, SERVER, service_key(event));
+}
+
+static void on_receive(const struct event *event, int unused)
+{
+	struct rpc *rpc = rpc_new(event->host, SERVER, service_key(event));
+
+	rpc_identify(rpc, event_u32(event, F_XID));
+	rpc_received(rpc, conn_of(event, SERVER), event->time);
+}
+
+static void on_mark(const struct event *event, int mark)
+{
+	struct rpc *rpc = find_service(event);
+
+	if (rpc && (!rpc->at[mark] || mark == READ_DONE))
+		rpc->at[mark] = event->time;
+}
+
+static void on_segment(const struct event *event, int chunk)
+{
+	struct rpc *rpc = find_service(event);
+
+	if (rpc)
+		shape_add(&rpc->shape, chunk, event_u32(event, F_LENGTH));
+}
+
+static void on_assembled(const struct event *event, int unused)
+{
+	struct conn *conn = conn_of(event, SERVER);
+	struct rpc *rpc = find_service(event);
+
+	if (!conn->qp)
+		learn_ends(conn, event);
+	if (!rpc)
+		return;
+	rpc->at[ASSEMBLED] = event->time;
+	rpc->call_bytes = event_u32(event, F_LENGTH);
+}
+
+/* sunrpc's, if it was recorded. Its XID alone has to do. */
+static void on_process(const struct event *event, int unused)
+{
+	struct rpc *rpc = join_find_unstarted(event->host, event_u32(event, F_XID));
+
+	if (rpc && rpc->at[ASSEMBLED])
+		note_process(rpc, event);
+}
+
+static void on_reply_part(const struct event *event, int length)
+{
+	struct rpc *rpc = find_service(event);
+
+	if (!rpc)
+		return;
+	rpc->at[BUILT] = event->time;
+	rpc->reply_bytes += event_u32(event, length);
+}
+
+static void on_answer(const struct event *event, int unused)
+{
+	struct rpc *rpc = find_service(event);
+
+	if (!rpc)
+		return;
+	rpc_replied(rpc, event->time);
+	rpc_finish(rpc, event->time);
+}
+
+static void on_callback_reply(const struct event *event, int unused)
+{
+	struct rpc *rpc = find_service(event);
+
+	if (rpc)
+		rpc_discard(rpc);
+}
+
+const struct handler our_handlers[] = {
+	{ "xprtrdma_op_connect",	on_attempt, CLIENT },
+	{ "svcrdma_accept",		on_attempt, SERVER },
+	{ "rpcrdma_cm_event",		on_cm_event },
+	{ "xprtrdma_connect",		on_connect },
+	{ "svcrdma_reject",		on_reject },
+	{ "rpcrdma_disconnect",		on_disconnect },
+	{ "rpcrdma_wait_start",		on_wait, true },
+	{ "rpcrdma_wait_end",		on_wait, false },
+
+	{ "xprtrdma_chunk_read",	on_chunk, READ_CHUNK },
+	{ "xprtrdma_chunk_write",	on_chunk, WRITE_CHUNK },
+	{ "xprtrdma_chunk_reply",	on_chunk, REPLY_CHUNK },
+	{ "xprtrdma_mr_map",		on_mr_map },
+	{ "xprtrdma_marshal",		on_marshal },
+	{ "xprtrdma_call",		on_call },
+	{ "xprtrdma_reply",		on_reply },
+	{ "xprtrdma_reply_short_err",	on_bad_reply },
+	{ "xprtrdma_reply_vers_err",	on_bad_reply },
+	{ "xprtrdma_reply_hdr_err",	on_bad_reply },
+	{ "xprtrdma_mr_unmap",		on_mr_unmap },
+
+	{ "svcrdma_wc_recv",		on_receive },
+	{ "svcrdma_decode_rqst",	on_mark, PICKED_UP },
+	{ "svcrdma_decode_rseg",	on_segment, READ_CHUNK },
+	{ "svcrdma_decode_wseg",	on_segment, WRITE_CHUNK },
+	{ "svcrdma_post_read_chunk",	on_mark, READ_POSTED },
+	{ "svcrdma_wc_read",		on_mark, READ_DONE },
+	{ "svcrdma_call",		on_assembled },
+	{ "svc_process",		on_process },
+	{ "svcrdma_encode_wseg",	on_reply_part, F_LENGTH },
+	{ "svcrdma_send_pullup",	on_reply_part, F_MSGLEN },
+	{ "svcrdma_post_send",		on_answer },
+	{ "svcrdma_cb_reply",		on_callback_reply },
+	{}
+};

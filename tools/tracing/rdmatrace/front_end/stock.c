@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What the parts of the stock front end keep between events.
+ */
+
+#include "front_end/stock.h"
+
+/* Searches go no further back, so that ends that were never recorded cost no time. */
+#define MAX_SEARCH 4096
+
+struct stock *stock_new(void)
+{
+	return g_new0(struct stock, 1);
+}
+
+static void thread_free(void *data)
+{
+	struct thread *thread = data;
+
+	g_clear_pointer(&thread->draft_mrs, g_array_unref);
+	g_free(thread);
+}
+
+void stock_free(struct stock *stock)
+{
+	if (!stock)
+		return;
+	table_clear(&stock->threads, thread_free);
+	table_clear(&stock->tasks, g_free);
+	table_clear(&stock->mrs, g_free);
+	table_clear(&stock->reads, g_free);
+	table_clear(&stock->cm_ids, NULL);
+	table_clear(&stock->connectors, NULL);
+	for (int role = 0; role < ROLES; role++) {
+		table_clear(&stock->channels[role], NULL);
+		table_clear(&stock->receive_cqs[role], NULL);
+		g_queue_clear(&stock->open[role]);
+	}
+	g_free(stock);
+}
+
+struct thread *stock_thread(const struct event *event)
+{
+	return table_obtain(&event->host->stock->threads, event_u32(event, F_COMMON_PID),
+			    sizeof(struct thread));
+}
+
+struct conn *stock_conn_new(const struct event *event, enum role role)
+{
+	struct conn *conn = conn_new(event->host, role, event->time);
+	GQueue *open = &event->host->stock->open[role];
+
+	conn->front_end = g_new0(struct stock_conn, 1);
+	g_queue_push_head(open, conn);
+	if (open->length > MAX_SEARCH)
+		g_queue_pop_tail(open);
+	return conn;
+}
+
+void stock_conn_gone(struct conn *conn)
+{
+	to_stock(conn)->gone = true;
+	g_queue_remove(&conn->host->stock->open[conn->role], conn);
+}
+
+/* The kernel uses its numbers again. */
+struct conn *stock_conn_in(const struct table *table, uint64_t key)
+{
+	struct conn *conn = table_find(table, key);
+
+	return conn && !to_stock(conn)->gone ? conn : NULL;
+}
+
+/*
+ * The newest with this peer. A connection that has had no reply since the
+ * recording began has no known peer: it will do, if it is the only one.
+ */
+struct conn *stock_conn_find(const struct event *event, enum role role, struct address peer,
+			     bool (*suits)(const struct conn *conn))
+{
+	struct conn *nameless = NULL;
+	unsigned int count = 0;
+
+	for (GList *link = event->host->stock->open[role].head; link; link = link->next) {
+		struct conn *conn = link->data;
+
+		if (suits && !suits(conn))
+			continue;
+		if (!conn->peer.host) {
+			nameless = conn;
+			count++;
+		} else if (conn->peer.host == peer.host &&
+			   (!conn->peer.port || conn->peer.port == peer.port)) {
+			return conn;
+		}
+	}
+	return count == 1 ? nameless : NULL;
+}
+
+void stock_bind_receive_cq(struct conn *conn, uint32_t cq_id)
+{
+	table_set(&conn->host->stock->receive_cqs[conn->role], cq_id, conn);
+	to_stock(conn)->receive_cq = cq_id;
+	to_stock(conn)->has_receive_cq = true;
+}
+
+bool stock_is_up(const struct conn *conn)
+{
+	return conn->stage == ESTABLISHED && !conn->ended;
+}

@@ -1,0 +1,356 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The RPCs of a stock client.
+ */
+
+#include <errno.h>
+
+#include "front_end/stock.h"
+
+/* A connection's two CQs are numbered in turn, unless others are being made too. */
+#define MAX_CQ_DISTANCE 16
+
+/* What is known of a task before it is sent. It may yet use TCP. */
+struct task {
+	const char *program, *procedure;
+	uint32_t version;
+	int64_t created;
+	int64_t stalled_since[RESOURCES], stalled_until[RESOURCES];
+	uint64_t call;
+};
+
+static struct task *task_of(const struct event *event)
+{
+	return table_obtain(&event->host->stock->tasks, task_key(event), sizeof(struct task));
+}
+
+static struct task *find_task(const struct event *event)
+{
+	return table_find(&event->host->stock->tasks, task_key(event));
+}
+
+static struct rpc *find_call(const struct event *event)
+{
+	return rpc_find(event->host, CLIENT, call_key(event));
+}
+
+static void on_request(const struct event *event, int unused)
+{
+	*task_of(event) = (struct task) {
+		.program = event_string(event, F_PROGNAME),
+		.procedure = event_string(event, F_PROCNAME),
+		.version = event_u32(event, F_VERSION),
+		.created = event->time,
+	};
+	event->host->stock->tasks_report = true;
+}
+
+static void on_task_end(const struct event *event, int unused)
+{
+	g_free(table_take(&event->host->stock->tasks, task_key(event)));
+}
+
+static void end_stall(struct task *task, int64_t time)
+{
+	for (int resource = 0; resource < RESOURCES; resource++)
+		if (task->stalled_since[resource] && !task->stalled_until[resource])
+			task->stalled_until[resource] = time;
+}
+
+static void on_stall(const struct event *event, int resource)
+{
+	struct task *task = task_of(event);
+
+	end_stall(task, event->time);
+	task->stalled_since[resource] = task->stalled_since[resource] ?: event->time;
+	task->stalled_until[resource] = 0;
+}
+
+static void on_transmit(const struct event *event, int unused)
+{
+	if (event_number(event, F_STATUS) == -EBADSLT)
+		on_stall(event, CREDIT);
+}
+
+static void on_chunk(const struct event *event, int chunk)
+{
+	shape_add(&stock_thread(event)->draft, chunk, event_u32(event, F_LENGTH));
+}
+
+static uint64_t mr_key(const struct event *event)
+{
+	return key_of(event_u32(event, F_MR_ID), event_u32(event, F_HANDLE));
+}
+
+/* A connection's write pad is mapped for no task, and for good. */
+static void on_mr_map(const struct event *event, int unused)
+{
+	struct thread *thread = stock_thread(event);
+	uint64_t key = mr_key(event);
+
+	if (event_u32(event, F_CLIENT_ID) == UINT32_MAX)
+		return;
+	if (!thread->draft_mrs)
+		thread->draft_mrs = g_array_new(FALSE, FALSE, sizeof(key));
+	if (thread->draft_mrs->len < MAX_DRAFT_MRS)
+		g_array_append_val(thread->draft_mrs, key);
+}
+
+static void on_marshal_failed(const struct event *event, int unused)
+{
+	struct thread *thread = stock_thread(event);
+
+	thread->draft = (struct shape) {};
+	g_clear_pointer(&thread->draft_mrs, g_array_unref);
+}
+
+static void adopt_mrs(struct rpc *rpc, GArray *mrs)
+{
+	for (unsigned int i = 0; mrs && i < mrs->len; i++) {
+		uint64_t *owner = table_obtain(&rpc->host->stock->mrs,
+					       g_array_index(mrs, uint64_t, i), sizeof(*owner));
+
+		*owner = rpc->key;
+		rpc->mrs_mapped++;
+	}
+	if (mrs)
+		g_array_set_size(mrs, 0);
+}
+
+static void on_marshal(const struct event *event, int unused)
+{
+	struct rpc *rpc = find_call(event) ?: rpc_new(event->host, CLIENT, call_key(event));
+	struct thread *thread = stock_thread(event);
+	struct task *task = task_of(event);
+
+	note_marshal(rpc, event, &thread->draft);
+	adopt_mrs(rpc, thread->draft_mrs);
+	end_stall(task, event->time);
+	task->call = rpc->key;
+	if (!rpc->procedure) {
+		rpc->program = task->program;
+		rpc->procedure = task->procedure;
+		rpc->version = task->version;
+		rpc->at[CREATED] = task->created;
+	}
+}
+
+/* Before 5.11 a Send names no CQ, and the RPC client has to stand in for it. */
+static uint32_t channel_of(const struct event *event)
+{
+	return event_u32(event, event_has(event, F_CQ_ID) ? F_CQ_ID : F_CLIENT_ID);
+}
+
+/* The first reply will tell if this is wrong. */
+static struct conn *likely_conn(const struct event *event)
+{
+	uint32_t least = MAX_CQ_DISTANCE;
+	struct conn *best = NULL;
+
+	for (GList *link = event->host->stock->open[CLIENT].head; link; link = link->next) {
+		struct conn *conn = link->data;
+		const struct stock_conn *state = to_stock(conn);
+		uint32_t distance = state->receive_cq - channel_of(event);
+
+		if (stock_is_up(conn) && !event_has(event, F_CQ_ID))
+			return conn;
+		if (stock_is_up(conn) && !state->has_channel && distance <= least) {
+			best = conn;
+			least = distance;
+		}
+	}
+	return best ?: stock_conn_new(event, CLIENT);
+}
+
+static void bind_channel(struct conn *conn, uint32_t channel)
+{
+	table_set(&conn->host->stock->channels[CLIENT], channel, conn);
+	to_stock(conn)->has_channel = true;
+}
+
+/* Only now is it known whose stall it was. */
+static void report_stalls(struct task *task, struct conn *conn)
+{
+	for (int resource = 0; resource < RESOURCES; resource++) {
+		if (!task->stalled_since[resource])
+			continue;
+		stalls_begin(&conn->stalls[resource], task->stalled_since[resource]);
+		stalls_end(&conn->stalls[resource], task->stalled_until[resource]);
+		task->stalled_since[resource] = 0;
+	}
+}
+
+/* The reply to a callback is posted without being marshalled. */
+static void on_post_send(const struct event *event, int unused)
+{
+	struct stock *stock = event->host->stock;
+	struct task *task = find_task(event);
+	struct rpc *rpc = task ? rpc_find(event->host, CLIENT, task->call) : NULL;
+	struct conn *conn;
+
+	if (!rpc)
+		return;
+	rpc->channel = channel_of(event);
+	conn = stock_conn_in(&stock->channels[CLIENT], rpc->channel);
+	if (!conn) {
+		conn = likely_conn(event);
+		bind_channel(conn, rpc->channel);
+	}
+	report_stalls(task, conn);
+	rpc_sent(rpc, conn, event->time);
+	on_task_end(event, 0);
+}
+
+static void on_retransmit(const struct event *event, int unused)
+{
+	struct rpc *rpc = find_call(event);
+
+	if (rpc)
+		rpc->transmissions = MAX(rpc->transmissions, event_u32(event, F_NTRANS));
+}
+
+static void on_completion(const struct event *event, int unused)
+{
+	struct table *channels = &event->host->stock->channels[CLIENT];
+
+	if (event_number(event, F_STATUS))
+		stock_completion(event, CLIENT, channels);
+}
+
+static void on_receive(const struct event *event, int unused)
+{
+	struct thread *thread = stock_thread(event);
+
+	thread->replier = (struct address) {};
+	thread->receive_cq = event_u32(event, F_CQ_ID);
+	thread->knows_receive_cq = event_has(event, F_CQ_ID);
+	if (event_number(event, F_STATUS))
+		stock_completion(event, CLIENT, &event->host->stock->receive_cqs[CLIENT]);
+}
+
+static void on_lookup(const struct event *event, int unused)
+{
+	struct thread *thread = stock_thread(event);
+
+	if (!thread->knows_receive_cq)
+		thread->replier = event_address(event, F_ADDR, F_PORT);
+	stock_callback_replied(event);
+}
+
+static struct conn *replying_conn(const struct event *event, struct conn *assumed)
+{
+	struct thread *thread = stock_thread(event);
+	struct address peer = thread->replier;
+	struct conn *conn;
+
+	if (thread->knows_receive_cq) {
+		conn = stock_conn_in(&event->host->stock->receive_cqs[CLIENT], thread->receive_cq);
+		if (conn)
+			return conn;
+		conn = to_stock(assumed)->has_receive_cq ? stock_conn_new(event, CLIENT) : assumed;
+		stock_bind_receive_cq(conn, thread->receive_cq);
+		return conn;
+	}
+
+	conn = assumed;
+	if (peer.host && conn->peer.host && conn->peer.host != peer.host)
+		conn = stock_conn_find(event, CLIENT, peer, stock_is_up) ?:
+		       stock_conn_new(event, CLIENT);
+	conn_learn(&conn->peer, peer);
+	return conn;
+}
+
+static void finish_if_over(struct rpc *rpc, int64_t time)
+{
+	if (rpc_holds_mrs(rpc))
+		return;
+	if (rpc->at[REPLIED] && !rpc->host->stock->tasks_report)
+		rpc->at[DONE] = time;
+	if (rpc->at[DONE])
+		rpc_finish(rpc, time);
+}
+
+static void on_reply(const struct event *event, int unused)
+{
+	struct rpc *rpc = find_call(event);
+
+	if (rpc && rpc->in_flight) {
+		struct conn *conn = replying_conn(event, rpc->conn[CLIENT]);
+
+		if (conn != rpc->conn[CLIENT]) {
+			bind_channel(conn, rpc->channel);
+			rpc_move(rpc, conn);
+		}
+	}
+	if (!note_reply(event, rpc))
+		return;
+	if (event->host->stock->tasks_report)
+		task_of(event)->call = rpc->key;
+	finish_if_over(rpc, event->time);
+}
+
+static void on_decode(const struct event *event, int unused)
+{
+	struct task *task = find_task(event);
+	struct rpc *rpc = task ? rpc_find(event->host, CLIENT, task->call) : NULL;
+
+	if (rpc)
+		rpc->reply_bytes = event_u32(event, F_MSG_LEN);
+}
+
+static void on_mr_unmap(const struct event *event, int unused)
+{
+	g_autofree uint64_t *owner = table_take(&event->host->stock->mrs, mr_key(event));
+	struct rpc *rpc = owner ? rpc_find(event->host, CLIENT, *owner) : NULL;
+
+	if (!rpc || !rpc_holds_mrs(rpc))
+		return;
+	rpc->mrs_released++;
+	finish_if_over(rpc, event->time);
+}
+
+static void on_task_report(const struct event *event, int unused)
+{
+	struct rpc *rpc = find_call(event);
+
+	event->host->stock->tasks_report = true;
+	on_task_end(event, 0);
+	if (!rpc)
+		return;
+	rpc->program = event_string(event, F_PROGNAME);
+	rpc->procedure = event_string(event, F_PROCNAME);
+	rpc->version = event_u32(event, F_VERSION);
+	rpc->at[CREATED] = event_time_before(event, F_EXECUTE) ?: rpc->at[CREATED];
+	rpc->at[DONE] = event->time;
+	rpc->given_up = !rpc->at[REPLIED];
+	finish_if_over(rpc, event->time);
+}
+
+const struct handler stock_client_handlers[] = {
+	{ "rpc_request",		on_request },
+	{ "xprt_transmit",		on_transmit },
+	{ "xprtrdma_nomrs",		on_stall, MR },
+	{ "xprtrdma_nomrs_err",		on_stall, MR },
+	{ "xprtrdma_prepsend_failed",	on_stall, SEND_QUEUE },
+	{ "xprtrdma_mr_map",		on_mr_map },
+	{ "xprtrdma_chunk_read",	on_chunk, READ_CHUNK },
+	{ "xprtrdma_chunk_write",	on_chunk, WRITE_CHUNK },
+	{ "xprtrdma_chunk_reply",	on_chunk, REPLY_CHUNK },
+	{ "xprtrdma_marshal_failed",	on_marshal_failed },
+	{ "xprtrdma_marshal",		on_marshal },
+	{ "xprtrdma_post_send",		on_post_send },
+	{ "xprt_retransmit",		on_retransmit },
+	{ "xprtrdma_wc_send",		on_completion },
+	{ "xprtrdma_wc_fastreg",	on_completion },
+	{ "xprtrdma_wc_li",		on_completion },
+	{ "xprtrdma_wc_li_wake",	on_completion },
+	{ "xprtrdma_wc_li_done",	on_completion },
+	{ "xprtrdma_wc_receive",	on_receive },
+	{ "xprt_lookup_rqst",		on_lookup },
+	{ "xprtrdma_reply",		on_reply },
+	{ "xprtrdma_mr_unmap",		on_mr_unmap },
+	{ "rpc_xdr_recvfrom",		on_decode },
+	{ "rpc_task_end",		on_task_end },
+	{ "rpc_stats_latency",		on_task_report },
+	{}
+};

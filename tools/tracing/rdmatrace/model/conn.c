@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The ends of connections, and which two belong together.
+ */
+
+#include "model/model.h"
+
+struct conn *conn_new(struct host *host, enum role role, int64_t time)
+{
+	struct conn *conn = g_new0(struct conn, 1);
+
+	conn->host = host;
+	conn->role = role;
+	conn->first_seen = common_time(host, time);
+	g_ptr_array_add(host->model->conns, conn);
+	conn->number = host->model->conns->len;
+	return conn;
+}
+
+void conn_free(void *data)
+{
+	struct conn *conn = data;
+
+	if (!conn)
+		return;
+	for (int resource = 0; resource < RESOURCES; resource++)
+		stalls_clear(&conn->stalls[resource]);
+	g_free(conn->front_end);
+	g_free(conn->report);
+	g_free(conn);
+}
+
+void conn_learn(struct address *known, struct address news)
+{
+	known->host = known->host ?: news.host;
+	known->port = known->port ?: news.port;
+}
+
+/* @time is 0 if the stage was reached before the recording began. */
+void conn_advance(struct conn *conn, enum stage stage, int64_t time)
+{
+	int64_t when = time ? common_time(conn->host, time) : 0;
+
+	if (conn->ended || stage <= conn->stage)
+		return;
+	conn->stage = stage;
+	if (stage == ESTABLISHED)
+		conn->established = when;
+	else if (!conn->started)
+		conn->started = when;
+	if (stage == HANDSHAKE)
+		conn->requested = when;
+}
+
+/* The first cause is the one that counts. */
+void conn_end(struct conn *conn, int64_t time, enum fault fault, const char *reason)
+{
+	if (conn->ended)
+		return;
+	conn->ended = common_time(conn->host, time);
+	conn->fault = fault;
+	conn->reason = g_intern_string(reason ?: "no reason was recorded");
+	conn->interrupted = conn->in_flight;
+	if (conn->in_flight && conn->host->last_loss < conn->quiet_since)
+		conn->silence = MAX(conn->silence, time - conn->quiet_since);
+	for (int resource = 0; resource < RESOURCES; resource++)
+		stalls_end(&conn->stalls[resource], time);
+}
+
+void conn_grant(struct conn *conn, uint32_t credits)
+{
+	conn->min_credits = conn->max_credits ? MIN(conn->min_credits, credits) : credits;
+	conn->max_credits = MAX(conn->max_credits, credits);
+}
+
+static bool agree(uintptr_t one, uintptr_t another)
+{
+	return !one || !another || one == another;
+}
+
+static bool addresses_agree(struct address one, struct address another)
+{
+	return agree((uintptr_t)one.host, (uintptr_t)another.host) && agree(one.port, another.port);
+}
+
+bool conns_may_match(const struct conn *client, const struct conn *server)
+{
+	return addresses_agree(client->local, server->peer) &&
+	       addresses_agree(client->peer, server->local) &&
+	       agree(client->qp, server->peer_qp) && agree(client->peer_qp, server->qp);
+}
+
+bool conns_surely_match(const struct conn *client, const struct conn *server)
+{
+	return client->other == server ||
+	       (client->local.host && client->local.port && server->peer.host &&
+		server->peer.port && conns_may_match(client, server));
+}
+
+void conns_link(struct conn *client, struct conn *server)
+{
+	if (client->other || server->other)
+		return;
+	client->other = server;
+	server->other = client;
+}
+
+static uint64_t client_key(const struct conn *conn)
+{
+	struct address address = conn_address(conn, CLIENT);
+
+	return key_of(g_direct_hash(address.host), address.port);
+}
+
+/* For those that no RPC has tied together. */
+void conns_link_by_address(struct model *model)
+{
+	struct table unlinked[ROLES] = {};
+
+	for (unsigned int i = 0; i < model->conns->len; i++) {
+		struct conn *conn = model->conns->pdata[i];
+		struct conn *ends[ROLES];
+
+		if (conn->other)
+			continue;
+		ends[conn->role] = conn;
+		ends[!conn->role] = table_take(&unlinked[!conn->role], client_key(conn));
+		if (ends[!conn->role] && conns_surely_match(ends[CLIENT], ends[SERVER]))
+			conns_link(ends[CLIENT], ends[SERVER]);
+		else
+			table_set(&unlinked[conn->role], client_key(conn), conn);
+	}
+	table_clear(&unlinked[CLIENT], NULL);
+	table_clear(&unlinked[SERVER], NULL);
+}
+
+/* The address of the end with @role, from all that either end knows. */
+struct address conn_address(const struct conn *conn, enum role role)
+{
+	struct address address = role == conn->role ? conn->local : conn->peer;
+
+	if (conn->other)
+		conn_learn(&address, role == conn->role ? conn->other->peer : conn->other->local);
+	return address;
+}
+
+struct text address_text(struct address address)
+{
+	if (!address.host || !address.port)
+		return text_of("%s", address.host ?: "unknown");
+	if (strchr(address.host, ':'))
+		return text_of("[%s]:%u", address.host, address.port);
+	return text_of("%s:%u", address.host, address.port);
+}
+
+struct text conn_text(const struct conn *conn)
+{
+	return text_of("%s -> %s", address_text(conn_address(conn, CLIENT)).s,
+		       address_text(conn_address(conn, SERVER)).s);
+}

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Puts a client's half of an RPC together with the server's.
+ *
+ * Events arrive in the order of the common clock, which is only nearly right.
+ * So a half that is over and has not met the other is parked for a while.
+ */
+
+#include "model/model.h"
+
+#define BUCKET_BITS	16
+#define MAX_PARKED	16384
+
+/* How far a call may seem to arrive before it was sent, or after its reply. */
+#define TIGHT_SLACK	MSEC
+#define LOOSE_SLACK	(500 * MSEC)
+
+struct join {
+	LIST_HEAD(bucket, rpc) buckets[ROLES][1 << BUCKET_BITS];
+	struct rpc_queue parked;
+	unsigned int parked_count;
+};
+
+struct join *join_new(void)
+{
+	struct join *join = g_new0(struct join, 1);
+
+	TAILQ_INIT(&join->parked);
+	return join;
+}
+
+static struct bucket *bucket_of(const struct host *host, enum role role, uint32_t xid)
+{
+	return &host->model->join->buckets[role][scramble(xid) >> (32 - BUCKET_BITS)];
+}
+
+void join_watch(struct rpc *rpc)
+{
+	LIST_INSERT_HEAD(bucket_of(rpc->host, rpc->role, rpc->xid), rpc, by_xid);
+}
+
+void join_forget(struct rpc *rpc)
+{
+	if (rpc->by_xid.le_prev)
+		LIST_REMOVE(rpc, by_xid);
+	rpc->by_xid.le_prev = NULL;
+}
+
+/* The only call with this XID that @host has received and not yet begun on. */
+struct rpc *join_find_unstarted(struct host *host, uint32_t xid)
+{
+	struct rpc *rpc, *found = NULL;
+
+	LIST_FOREACH(rpc, bucket_of(host, SERVER, xid), by_xid) {
+		if (rpc->xid != xid || rpc->host != host || rpc->parked ||
+		    rpc->at[AUTHENTICATED] || rpc->conn[SERVER]->ended)
+			continue;
+		if (found)
+			return NULL;
+		found = rpc;
+	}
+	return found;
+}
+
+/* The call with this XID that awaits its reply on @conn. */
+struct rpc *join_find_call(const struct conn *conn, uint32_t xid)
+{
+	struct rpc *rpc;
+
+	LIST_FOREACH(rpc, bucket_of(conn->host, CLIENT, xid), by_xid)
+		if (rpc->xid == xid && rpc->in_flight && rpc->conn[CLIENT] == conn)
+			return rpc;
+	return NULL;
+}
+
+static bool times_match(const struct rpc *call, const struct rpc *service, int64_t slack)
+{
+	int64_t arrival = common_time(service->host, service->at[RECEIVED]) -
+			  call->host->clock.offset;
+
+	return call->host->clock.root == service->host->clock.root &&
+	       arrival >= call->at[SENT] - slack &&
+	       (!call->at[REPLIED] || arrival <= call->at[REPLIED] + slack);
+}
+
+enum match { NO_MATCH, LIKELY, SURE };
+
+static enum match judge(const struct rpc *call, const struct rpc *service)
+{
+	const struct conn *client = call->conn[CLIENT], *server = service->conn[SERVER];
+	bool tight;
+
+	if (call->xid != service->xid || !client || call->conn[SERVER] ||
+	    !conns_may_match(client, server))
+		return NO_MATCH;
+	if (conns_surely_match(client, server))
+		return SURE;
+	tight = call->host == service->host || client->other || server->other;
+	return times_match(call, service, tight ? TIGHT_SLACK : LOOSE_SLACK) ? LIKELY : NO_MATCH;
+}
+
+/* Where two would do equally well, neither is taken. */
+static struct rpc *find_other_half(struct rpc *rpc)
+{
+	struct rpc *other, *likely = NULL;
+	unsigned int candidates = 0;
+
+	LIST_FOREACH(other, bucket_of(rpc->host, !rpc->role, rpc->xid), by_xid) {
+		enum match match = rpc->role == CLIENT ? judge(rpc, other) : judge(other, rpc);
+
+		if (match == SURE)
+			return other;
+		if (match == LIKELY) {
+			likely = other;
+			candidates++;
+		}
+	}
+	return candidates == 1 ? likely : NULL;
+}
+
+/* Clocks drift. Whenever one has the server act outside the call, move it. */
+static void follow_drift(const struct rpc *call)
+{
+	struct host *client = call->conn[CLIENT]->host, *server = call->conn[SERVER]->host;
+	int64_t early, late, error;
+
+	if (client == server || !call->at[REPLIED] || !call->at[ANSWERED])
+		return;
+	early = common_time(client, call->at[SENT]) - common_time(server, call->at[RECEIVED]);
+	late = common_time(server, call->at[ANSWERED]) - common_time(client, call->at[REPLIED]);
+	error = CLAMP(MAX(early, 0) - MAX(late, 0), -LOOSE_SLACK, LOOSE_SLACK);
+	if (server->clock.parent == client->index)
+		server->clock.offset += error;
+	else if (client->clock.parent == server->index)
+		client->clock.offset -= error;
+	if (error)
+		client->model->clock_moved = true;
+}
+
+static void release(struct rpc *rpc)
+{
+	struct join *join = rpc->host->model->join;
+
+	if (rpc->parked) {
+		TAILQ_REMOVE(&join->parked, rpc, by_age);
+		join->parked_count--;
+	}
+	join_forget(rpc);
+	g_free(rpc);
+}
+
+static void hand_over(struct rpc *rpc)
+{
+	struct model *model = rpc->host->model;
+
+	if (rpc->conn[CLIENT] && rpc->conn[SERVER]) {
+		model->joined++;
+		follow_drift(rpc);
+	}
+	if (model->take_rpc)
+		model->take_rpc(rpc, model->context);
+	release(rpc);
+}
+
+static void absorb(struct rpc *call, struct rpc *service)
+{
+	call->conn[SERVER] = service->conn[SERVER];
+	memcpy(&call->at[RECEIVED], &service->at[RECEIVED], (MARKS - RECEIVED) * sizeof(*call->at));
+	call->reply_bytes = call->reply_bytes ?: service->reply_bytes;
+	call->damaged |= service->damaged;
+	if (!call->procedure) {
+		call->program = service->program;
+		call->version = service->version;
+		call->procedure = service->procedure;
+	}
+	conns_link(call->conn[CLIENT], call->conn[SERVER]);
+	release(service);
+}
+
+static void park(struct rpc *rpc)
+{
+	struct join *join = rpc->host->model->join;
+
+	rpc->parked = true;
+	TAILQ_INSERT_TAIL(&join->parked, rpc, by_age);
+	if (++join->parked_count > MAX_PARKED)
+		hand_over(TAILQ_FIRST(&join->parked));
+}
+
+/* Takes over a half that is over. */
+void join_finish(struct rpc *rpc)
+{
+	struct rpc *other = find_other_half(rpc);
+
+	if (other && rpc->role == SERVER) {
+		absorb(other, rpc);
+		if (other->parked)
+			hand_over(other);
+		return;
+	}
+	if (other && other->parked)
+		absorb(rpc, other);
+	if (rpc->conn[CLIENT] && rpc->conn[SERVER])
+		hand_over(rpc);
+	else
+		park(rpc);
+}
+
+void join_flush(struct model *model)
+{
+	while (!TAILQ_EMPTY(&model->join->parked))
+		hand_over(TAILQ_FIRST(&model->join->parked));
+}

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The model as a whole, and its hosts.
+ */
+
+#include "front_end/front_end.h"
+
+const char *const role_names[ROLES] = { "client", "server" };
+const char *const resource_names[RESOURCES] = { "credit", "mr", "send-queue" };
+
+const char *const stage_names[STAGES] = {
+	"unknown", "address", "route", "setup", "handshake", "established",
+};
+
+/* As our modules spell them. */
+const char *const fault_names[FAULTS] = {
+	[FAULT_NONE]		= "none",
+	[FAULT_CLOSED]		= "closed",
+	[FAULT_RESET]		= "reset",
+	[FAULT_NO_DEVICE]	= "no-device",
+	[FAULT_NO_ROUTE]	= "no-route",
+	[FAULT_NO_LISTENER]	= "no-listener",
+	[FAULT_REJECTED]	= "rejected",
+	[FAULT_NO_ANSWER]	= "no-answer",
+	[FAULT_PEER_CLOSED]	= "peer-closed",
+	[FAULT_DEVICE_REMOVED]	= "device-removed",
+	[FAULT_ADDRESS_CHANGED]	= "address-changed",
+	[FAULT_NO_RESOURCES]	= "no-resources",
+	[FAULT_TRANSPORT]	= "transport-error",
+	[FAULT_PROTOCOL]	= "protocol-error",
+	[FAULT_UNKNOWN]		= "unknown",
+};
+
+struct model *model_new(const char *const *paths, unsigned int count)
+{
+	struct model *model = g_new0(struct model, 1);
+
+	model->hosts = g_new0(struct host, count);
+	model->host_count = count;
+	model->conns = g_ptr_array_new_with_free_func(conn_free);
+	model->incidents = g_array_new(FALSE, FALSE, sizeof(struct incident));
+	model->errors = g_hash_table_new(NULL, NULL);
+	model->join = join_new();
+
+	for (unsigned int i = 0; i < count; i++) {
+		struct host *host = &model->hosts[i];
+
+		host->model = model;
+		host->index = i;
+		host->path = paths[i];
+		host->clock = (struct clock) { .root = i, .parent = i };
+		TAILQ_INIT(&host->by_age[CLIENT]);
+		TAILQ_INIT(&host->by_age[SERVER]);
+		header_read(&host->header, host->path);
+	}
+	return model;
+}
+
+static void drop_foreign_conns(struct model *model)
+{
+	GPtrArray *kept = g_ptr_array_new_with_free_func(conn_free);
+
+	for (unsigned int i = 0; i < model->conns->len; i++) {
+		struct conn *conn = model->conns->pdata[i];
+
+		if (!conn->foreign)
+			g_ptr_array_add(kept, g_steal_pointer(&model->conns->pdata[i]));
+	}
+	g_ptr_array_unref(model->conns);
+	model->conns = kept;
+}
+
+/* There are no more events. Servers go first, so that clients find their halves. */
+void model_finish(struct model *model)
+{
+	for (int role = SERVER; role >= CLIENT; role--)
+		for (unsigned int i = 0; i < model->host_count; i++)
+			rpcs_finish(&model->hosts[i], role);
+	join_flush(model);
+
+	drop_foreign_conns(model);
+	conns_link_by_address(model);
+	for (unsigned int i = 0; i < model->conns->len; i++) {
+		struct conn *conn = model->conns->pdata[i];
+
+		for (int resource = 0; resource < RESOURCES; resource++)
+			stalls_end(&conn->stalls[resource], conn->host->last);
+	}
+}
+
+void model_free(struct model *model)
+{
+	for (unsigned int i = 0; i < model->host_count; i++) {
+		struct host *host = &model->hosts[i];
+
+		table_clear(&host->rpcs[CLIENT], NULL);
+		table_clear(&host->rpcs[SERVER], NULL);
+		table_clear(&host->conns, NULL);
+		stock_free(host->stock);
+		header_free(&host->header);
+	}
+	g_ptr_array_unref(model->conns);
+	g_array_unref(model->incidents);
+	g_hash_table_destroy(model->errors);
+	g_free(model->join);
+	g_free(model->hosts);
+	g_free(model);
+}
+
+void model_note(struct host *host, int64_t time, struct incident incident)
+{
+	struct model *model = host->model;
+
+	if (incident.event) {
+		size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(model->errors, incident.event));
+
+		g_hash_table_insert(model->errors, (void *)incident.event,
+				    GSIZE_TO_POINTER(count + 1));
+	}
+	if (model->incidents->len == MAX_INCIDENTS) {
+		model->incidents_dropped++;
+		return;
+	}
+	incident.host = host;
+	incident.time = common_time(host, time);
+	g_array_append_val(model->incidents, incident);
+}
+
+/* A hang leaves no events, so the last of them may be long before this. */
+int64_t host_end(const struct host *host)
+{
+	return MAX(host->last, host->header.saved_at);
+}
+
+/* A full page has no room for the count of what was lost before it. */
+uint64_t host_lost(const struct host *host)
+{
+	return MAX(host->lost + host->uncounted_losses, host->header.overruns);
+}

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include "model/phases.h"
+
+const struct phase_name phase_names[PHASES] = {
+	[PHASE_CONNECT]		= { "connect", "wait for a connection" },
+	[PHASE_CREDIT]		= { "credit", "wait for a credit" },
+	[PHASE_MR]		= { "mr", "wait for an MR" },
+	[PHASE_SEND_QUEUE]	= { "send-queue", "wait for the send queue" },
+	[PHASE_CLIENT_QUEUE]	= { "client-queue", "client queue and marshal" },
+	[PHASE_RESEND]		= { "resend", "until it was sent again" },
+	[PHASE_REMOTE]		= { "wire-and-server", "wire and server" },
+	[PHASE_WIRE]		= { "wire", "wire, there and back" },
+	[PHASE_CALL_WIRE]	= { "call-wire", "call on the wire" },
+	[PHASE_SERVER_QUEUE]	= { "server-queue", "server queue" },
+	[PHASE_RDMA_READ]	= { "rdma-read", "RDMA Read" },
+	[PHASE_AUTHENTICATE]	= { "authenticate", "authentication" },
+	[PHASE_NFSD]		= { "nfsd", "nfsd" },
+	[PHASE_SERVER_SEND]	= { "server-send", "posting the reply" },
+	[PHASE_REPLY_WIRE]	= { "reply-wire", "reply on the wire" },
+	[PHASE_CLIENT_FINISH]	= { "client-finish", "client fence and finish" },
+	[PHASE_UNANSWERED]	= { "unanswered", "no reply" },
+};
+
+static void spend(struct phases *phases, enum phase phase, int64_t duration)
+{
+	struct slice *slice = &phases->slices[phases->count];
+
+	if (duration <= 0)
+		return;
+	if (phases->count && slice[-1].phase == phase)
+		slice--;
+	else
+		phases->slices[phases->count++] = (struct slice) { phase, phases->total, 0 };
+	phases->spent[phase] += duration;
+	phases->total += duration;
+	slice->end = phases->total;
+}
+
+static void spend_until(struct phases *phases, enum phase phase, int64_t elapsed)
+{
+	spend(phases, phase, elapsed - phases->total);
+}
+
+static int64_t server_duration(const struct rpc *rpc)
+{
+	int64_t last = 0;
+
+	for (int mark = RECEIVED; mark < MARKS; mark++)
+		last = MAX(last, rpc->at[mark]);
+	return last - rpc->at[RECEIVED];
+}
+
+/* Nothing is counted beyond @limit, where the client already has its reply. */
+static void spend_on_server(struct phases *phases, const struct rpc *rpc, int64_t limit)
+{
+	const enum phase leading_to[MARKS] = {
+		[PICKED_UP]	= PHASE_SERVER_QUEUE,
+		[READ_POSTED]	= PHASE_SERVER_QUEUE,
+		[READ_DONE]	= PHASE_RDMA_READ,
+		[ASSEMBLED]	= PHASE_SERVER_QUEUE,
+		[AUTHENTICATED]	= PHASE_AUTHENTICATE,
+		[BUILT]		= PHASE_NFSD,
+		[ANSWERED]	= rpc->at[BUILT] ? PHASE_SERVER_SEND : PHASE_NFSD,
+	};
+	int64_t arrival = phases->total;
+
+	for (int mark = PICKED_UP; mark < MARKS; mark++)
+		if (rpc->at[mark])
+			spend_until(phases, leading_to[mark],
+				    MIN(arrival + rpc->at[mark] - rpc->at[RECEIVED], limit));
+}
+
+static void spend_before_sending(struct phases *phases, const struct rpc *rpc, int64_t start)
+{
+	int64_t queued = rpc->at[FIRST_SENT] - start;
+
+	spend_until(phases, PHASE_CONNECT, MIN(rpc->connecting, queued));
+	for (int resource = 0; resource < RESOURCES; resource++)
+		spend(phases, PHASE_CREDIT + resource,
+		      MIN(rpc->stalled[resource], queued - phases->total));
+	spend_until(phases, PHASE_CLIENT_QUEUE, queued);
+	spend_until(phases, PHASE_RESEND, rpc->at[SENT] - start);
+}
+
+/*
+ * Two clocks give the time on the wire exactly, as the round trip less the
+ * server's time, but not how it divides between the two directions.
+ */
+static void spend_away(struct phases *phases, const struct rpc *rpc, int64_t back)
+{
+	const struct host *server = rpc->conn[SERVER]->host;
+	int64_t arrival = common_time(server, rpc->at[RECEIVED]) - phases->start;
+	bool one_clock = server == rpc->host;
+
+	spend_until(phases, one_clock ? PHASE_CALL_WIRE : PHASE_WIRE,
+		    MIN(arrival, back - server_duration(rpc)));
+	spend_on_server(phases, rpc, back);
+	if (rpc->at[REPLIED] && rpc->at[ANSWERED])
+		spend_until(phases, one_clock ? PHASE_REPLY_WIRE : PHASE_WIRE, back);
+}
+
+void phases_of(struct phases *phases, const struct rpc *rpc)
+{
+	int64_t start = rpc->role == SERVER ? rpc->at[RECEIVED] :
+			MIN(rpc->at[CREATED] ?: INT64_MAX, rpc->at[FIRST_SENT]);
+	int64_t back = (rpc->at[REPLIED] ?: rpc->last_seen) - start;
+
+	*phases = (struct phases) { .start = common_time(rpc->host, start) };
+	if (rpc->role == SERVER) {
+		spend_on_server(phases, rpc, INT64_MAX);
+	} else {
+		spend_before_sending(phases, rpc, start);
+		if (rpc->conn[SERVER])
+			spend_away(phases, rpc, back);
+	}
+
+	if (!rpc_has_reply(rpc)) {
+		spend_until(phases, PHASE_UNANSWERED, back);
+	} else if (rpc->role == CLIENT) {
+		spend_until(phases, PHASE_REMOTE, back);
+		spend_until(phases, PHASE_CLIENT_FINISH, rpc->at[DONE] - start);
+	}
+}
+
+enum phase phases_dominant(const struct phases *phases)
+{
+	enum phase longest = PHASE_UNANSWERED;
+
+	for (int phase = 0; phase < PHASES; phase++)
+		if (phases->spent[phase] > phases->spent[longest])
+			longest = phase;
+	return longest;
+}

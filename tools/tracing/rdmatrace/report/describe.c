@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The words and the JSON keys that several reports use.
+ */
+
+#include "report/report.h"
+
+static struct text chunk_text(const struct shape *shape, enum chunk chunk, const char *name)
+{
+	uint32_t segments = shape->segments[chunk];
+	uint64_t bytes = shape->bytes[chunk];
+
+	if (segments == 1)
+		return text_of("%s chunk %s", name, text_bytes(bytes).s);
+	if (bytes % (segments * UINT64_C(1024)))
+		return text_of("%s chunk %s in %u segments", name, text_bytes(bytes).s, segments);
+	return text_of("%s chunk %u x %s", name, segments, text_bytes(bytes / segments).s);
+}
+
+/* A server's events do not tell a Write chunk from a Reply chunk. */
+struct text shape_text(const struct rpc *rpc)
+{
+	const struct shape *shape = &rpc->shape;
+	struct text call = text_of("inline call"), reply = text_of("inline reply");
+
+	if (shape->segments[READ_CHUNK])
+		call = chunk_text(shape, READ_CHUNK, "Read");
+	if (shape->segments[WRITE_CHUNK])
+		reply = chunk_text(shape, WRITE_CHUNK,
+				   rpc->role == CLIENT ? "Write" : "Write or Reply");
+	else if (shape->segments[REPLY_CHUNK])
+		reply = chunk_text(shape, REPLY_CHUNK, "Reply");
+	return text_of("%s, %s", call.s, reply.s);
+}
+
+/* The name, with the size of the data if that went in a chunk of its own. */
+struct text payload_text(const struct rpc *rpc)
+{
+	uint64_t bytes = rpc->shape.bytes[READ_CHUNK] ?: rpc->shape.bytes[WRITE_CHUNK];
+
+	return bytes ? text_of("%s %s", rpc_name(rpc).s, text_bytes(bytes).s) : rpc_name(rpc);
+}
+
+/* Which end this is, and where it was recorded. */
+struct text end_text(const struct conn *conn)
+{
+	if (conn->host->model->host_count == 1)
+		return text_of("%s", role_names[conn->role]);
+	return text_of("%s, %s", role_names[conn->role], conn->host->path);
+}
+
+static void set_address(json_object *object, const struct conn *conn, enum role role)
+{
+	struct address address = conn_address(conn, role);
+	struct text text = address_text(address);
+
+	set_string(object, role_names[role], address.host ? text.s : NULL);
+}
+
+void describe_conn(json_object *object, const struct conn *conn)
+{
+	set_number(object, "connection", conn->number);
+	set_string(object, "file", conn->host->path);
+	set_string(object, "role", role_names[conn->role]);
+	set_address(object, conn, CLIENT);
+	set_address(object, conn, SERVER);
+}
+
+void describe_rpc(json_object *object, const struct rpc *rpc, const struct phases *phases)
+{
+	json_object *spent;
+
+	set_string(object, "xid", text_of("0x%08x", rpc->xid).s);
+	set_string(object, "procedure", rpc_name(rpc).s);
+	describe_conn(object, rpc->conn[rpc->role]);
+	set_time(object, "start", phases->start);
+	set_micros(object, "latency_us", phases->total);
+	set_bool(object, "answered", rpc_has_reply(rpc));
+	set_bool(object, "joined", rpc->conn[CLIENT] && rpc->conn[SERVER]);
+	set_bool(object, "events_lost", rpc->damaged);
+	set_number(object, "transmissions", rpc->transmissions);
+	set_number_if(object, "call_bytes", rpc->call_bytes, rpc->call_bytes);
+	set_number_if(object, "reply_bytes", rpc->reply_bytes, rpc->reply_bytes);
+	set_string(object, "chunks", shape_text(rpc).s);
+	set_string(object, "dominant_phase", phase_names[phases_dominant(phases)].key);
+
+	spent = set_object(object, "phases_us");
+	for (int phase = 0; phase < PHASES; phase++)
+		if (phases->spent[phase])
+			set_micros(spent, phase_names[phase].key, phases->spent[phase]);
+}
+
+void describe_files(json_object *object, const struct model *model)
+{
+	json_object *files = set_array(object, "files");
+	uint64_t lost = 0;
+
+	for (unsigned int i = 0; i < model->host_count; i++) {
+		const struct host *host = &model->hosts[i];
+		json_object *file = append_object(files);
+
+		set_string(file, "file", host->path);
+		set_string(file, "uname", host->header.uname);
+		set_string(file, "module",
+			   host->ours ? "ours" : host->seen[RPCRDMA] ? "stock" : NULL);
+		set_number(file, "events", host->events);
+		set_number(file, "lost_events", host_lost(host));
+		set_time(file, "first_event", host->first);
+		set_time(file, "last_event", host->last);
+		set_string(file, "clock_of", model->hosts[host->clock.root].path);
+		set_micros(file, "clock_offset_us", host->clock.offset);
+		lost += host_lost(host);
+	}
+	set_number(object, "lost_events", lost);
+}

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * rdmatrace export: the Trace Event Format, which Perfetto reads.
+ *
+ * A connection is a "process". Slices of one "thread" must nest, so RPCs that
+ * overlap get lanes of their own. Lane 0 is for the connection's own life.
+ */
+
+#include <stdio.h>
+
+#include "model/verdict.h"
+#include "report/report.h"
+
+/* When each is free again. */
+struct lanes {
+	unsigned int count;
+	int64_t ends[];
+};
+
+static bool any_written;
+
+static json_object *new_event(const char *type, const char *name, const struct conn *conn,
+			      unsigned int lane)
+{
+	json_object *event = json_object_new_object();
+
+	set_string(event, "ph", type);
+	set_string(event, "name", name);
+	set_number(event, "pid", conn ? conn->number : 0);
+	set_number(event, "tid", lane);
+	return event;
+}
+
+/* A server's clock may have begun before the first file's, and Perfetto drops such times. */
+static json_object *new_slice(const char *name, const struct conn *conn, unsigned int lane,
+			      int64_t start, int64_t end)
+{
+	json_object *event = new_event("X", name, conn, lane);
+
+	set_micros(event, "ts", MAX(start, 0));
+	set_micros(event, "dur", MAX(end - MAX(start, 0), 0));
+	return event;
+}
+
+static void write_event(json_object *event)
+{
+	fputs(any_written ? ",\n" : "{\"traceEvents\":[\n", stdout);
+	any_written = true;
+	put_json(event, false);
+}
+
+static void write_name(const char *what, const struct conn *conn, unsigned int lane,
+		       const char *name)
+{
+	json_object *event = new_event("M", what, conn, lane);
+
+	set_string(set_object(event, "args"), "name", name);
+	write_event(event);
+}
+
+/* RPCs come roughly as they end, and then the tightest fit needs the fewest lanes. */
+static unsigned int take_lane(struct conn *conn, int64_t start, int64_t end)
+{
+	struct lanes *lanes = conn->report;
+	unsigned int count = lanes ? lanes->count : 0, best = count;
+
+	for (unsigned int i = 0; i < count; i++)
+		if (lanes->ends[i] <= start &&
+		    (best == count || lanes->ends[i] > lanes->ends[best]))
+			best = i;
+	if (best == count) {
+		lanes = g_realloc(lanes, sizeof(*lanes) + (count + 1) * sizeof(*lanes->ends));
+		lanes->count = count + 1;
+		conn->report = lanes;
+		write_name("thread_name", conn, best + 1, "RPCs");
+	}
+	lanes->ends[best] = end;
+	return best + 1;
+}
+
+static void export_take(const struct rpc *rpc, void *unused)
+{
+	struct conn *conn = rpc->conn[rpc->role];
+	json_object *event, *args;
+	struct phases phases;
+	unsigned int lane;
+
+	if (!conn_leads(conn))
+		conn = conn->other;
+	phases_of(&phases, rpc);
+	lane = take_lane(conn, phases.start, phases.start + phases.total);
+
+	event = new_slice(rpc_name(rpc).s, conn, lane, phases.start, phases.start + phases.total);
+	set_string(event, "cat", "rpc");
+	args = set_object(event, "args");
+	set_string(args, "xid", text_of("0x%08x", rpc->xid).s);
+	set_string(args, "chunks", shape_text(rpc).s);
+	set_number(args, "transmissions", rpc->transmissions);
+	write_event(event);
+
+	for (unsigned int i = 0; i < phases.count; i++) {
+		const struct slice *slice = &phases.slices[i];
+
+		event = new_slice(phase_names[slice->phase].label, conn, lane,
+				  phases.start + slice->start, phases.start + slice->end);
+		set_string(event, "cat", "phase");
+		write_event(event);
+	}
+}
+
+static void write_instant(const char *name, const struct conn *conn, int64_t time,
+			  const char *detail)
+{
+	json_object *event = new_event("i", name, conn, 0);
+
+	set_string(event, "cat", "connection");
+	set_string(event, "s", "t");
+	set_micros(event, "ts", MAX(time, 0));
+	set_string(set_object(event, "args"), "detail", detail);
+	write_event(event);
+}
+
+static void write_conn(const struct conn *conn)
+{
+	struct verdict verdict = verdict_on(conn);
+	int64_t settled = conn->established ?: verdict.time;
+
+	write_name("process_name", conn, 0, conn_text(conn).s);
+	write_name("thread_name", conn, 0, "connection");
+	if (conn->started && settled) {
+		json_object *event = new_slice("connecting", conn, 0, conn->started, settled);
+
+		set_string(event, "cat", "connection");
+		write_event(event);
+	}
+	if (verdict.time)
+		write_instant(verdict.cause ? cause_names[verdict.cause] : "closed", conn,
+			      verdict.time, verdict.reason.s);
+}
+
+static void write_incident(const struct incident *incident)
+{
+	const struct conn *conn = incident->conn;
+
+	write_instant(incident->event ?: "resend", !conn || conn_leads(conn) ? conn : conn->other,
+		      incident->time,
+		      text_of("xid 0x%08x %s", incident->xid, incident->reason ?: "").s);
+}
+
+static bool export_end(struct report *report)
+{
+	const struct model *model = report->model;
+	json_object *about = json_object_new_object();
+
+	for (unsigned int i = 0; i < model->conns->len; i++) {
+		const struct conn *conn = model->conns->pdata[i];
+
+		if (conn_leads(conn))
+			write_conn(conn);
+		else if (conn->report)
+			write_name("process_name", conn, 0, conn_text(conn).s);
+	}
+	for (unsigned int i = 0; i < model->incidents->len; i++)
+		write_incident(&g_array_index(model->incidents, struct incident, i));
+
+	describe_files(about, model);
+	gaps_report(model, about, true);
+	fputs(any_written ? "\n" : "{\"traceEvents\":[", stdout);
+	fputs("],\n\"displayTimeUnit\":\"ns\",\n\"otherData\":", stdout);
+	put_json(about, false);
+	puts("}");
+	return true;
+}
+
+const struct command export_command = {
+	.name = "export",
+	.streams = true,
+	.take_rpc = export_take,
+	.end = export_end,
+};

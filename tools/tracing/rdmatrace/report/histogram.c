@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <glib.h>
+
+#include "report/histogram.h"
+
+#define BUCKETS	(HISTOGRAM_OCTAVES * HISTOGRAM_STEPS)
+
+static unsigned int bucket_of(int64_t value)
+{
+	int shift;
+
+	if (value < HISTOGRAM_STEPS)
+		return value;
+	shift = 63 - __builtin_clzll(value) - HISTOGRAM_STEP_BITS;
+	return shift * HISTOGRAM_STEPS + (value >> shift);
+}
+
+static int64_t middle_of(unsigned int bucket)
+{
+	int shift = MAX(bucket / HISTOGRAM_STEPS, 1) - 1;
+
+	return ((int64_t)(bucket - shift * HISTOGRAM_STEPS) << shift) + (INT64_C(1) << shift) / 2;
+}
+
+static uint64_t count_in(const struct histogram *histogram, unsigned int bucket)
+{
+	const uint64_t *octave = histogram->octaves[bucket / HISTOGRAM_STEPS];
+
+	return octave ? octave[bucket % HISTOGRAM_STEPS] : 0;
+}
+
+/* @value is not negative. */
+void histogram_add(struct histogram *histogram, int64_t value)
+{
+	unsigned int bucket = bucket_of(value);
+	uint64_t **octave = &histogram->octaves[bucket / HISTOGRAM_STEPS];
+
+	if (!*octave)
+		*octave = g_new0(uint64_t, HISTOGRAM_STEPS);
+	(*octave)[bucket % HISTOGRAM_STEPS]++;
+	histogram->min = histogram->count++ ? MIN(histogram->min, value) : value;
+	histogram->max = MAX(histogram->max, value);
+	histogram->sum += value;
+}
+
+/* By nearest rank: the least value that so many thousandths do not exceed. */
+int64_t histogram_percentile(const struct histogram *histogram, unsigned int per_mille)
+{
+	uint64_t rank = (histogram->count * per_mille + 999) / 1000;
+	uint64_t seen = 0;
+
+	for (unsigned int bucket = 0; bucket < BUCKETS && rank < histogram->count; bucket++) {
+		seen += count_in(histogram, bucket);
+		if (seen >= rank)
+			return CLAMP(middle_of(bucket), histogram->min, histogram->max);
+	}
+	return histogram->max;
+}
+
+/* Exact if @limit is a power of two, or 125 times one: a microsecond, doubled. */
+uint64_t histogram_count_below(const struct histogram *histogram, int64_t limit)
+{
+	uint64_t count = 0;
+
+	for (unsigned int bucket = bucket_of(limit); bucket--;)
+		count += count_in(histogram, bucket);
+	return count;
+}
+
+void histogram_clear(struct histogram *histogram)
+{
+	for (int i = 0; i < HISTOGRAM_OCTAVES; i++)
+		g_free(histogram->octaves[i]);
+	*histogram = (struct histogram) {};
+}

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * rdmatrace timeline: connects, outages and resends, in order.
+ */
+
+#include "model/verdict.h"
+#include "report/report.h"
+
+enum kind { ATTEMPT, CONNECTED, FAILED, CLOSED, DROPPED, SILENT, OUTAGE, RESEND, ERROR, LOSS };
+
+static const struct {
+	const char *name;
+	enum style style;
+} kinds[] = {
+	[ATTEMPT]	= { "connecting", CYAN },
+	[CONNECTED]	= { "connected", GREEN },
+	[FAILED]	= { "failed", RED },
+	[CLOSED]	= { "closed", GREEN },
+	[DROPPED]	= { "dropped", RED },
+	[SILENT]	= { "silent", RED },
+	[OUTAGE]	= { "outage", YELLOW },
+	[RESEND]	= { "resend", YELLOW },
+	[ERROR]		= { "error", RED },
+	[LOSS]		= { "lost-events", YELLOW },
+};
+
+struct entry {
+	int64_t time;
+	enum kind kind;
+	const struct host *host;
+	const struct conn *conn;
+	struct text text;
+	const char *cause;
+	int64_t duration;
+	uint32_t xid;
+};
+
+static void add(GArray *entries, struct entry entry)
+{
+	entry.host = entry.host ?: entry.conn->host;
+	g_array_append_val(entries, entry);
+}
+
+static void add_connect(GArray *entries, const struct conn *conn)
+{
+	struct entry entry = { conn->established, CONNECTED, .conn = conn };
+
+	if (conn->started)
+		add(entries, (struct entry) { conn->started, ATTEMPT, .conn = conn });
+	if (!conn->established)
+		return;
+	entry.duration = MAX(conn->established - (conn->started ?: conn->established), 0);
+	entry.text = text_of("after %s", text_duration(entry.duration).s);
+	if (conn->inline_send)
+		entry.text = text_of("%s, inline up to %u/%u bytes", entry.text.s,
+				     conn->inline_send, conn->inline_recv);
+	add(entries, entry);
+}
+
+static void add_end(GArray *entries, const struct verdict *verdict)
+{
+	static const enum kind kind_of[OUTCOMES] = {
+		[OUTCOME_CLOSED] = CLOSED, [OUTCOME_FAILED] = FAILED,
+		[OUTCOME_DROPPED] = DROPPED, [OUTCOME_SILENT] = SILENT,
+	};
+	struct entry entry = {
+		.time = verdict->time,
+		.kind = kind_of[verdict->outcome],
+		.conn = verdict->conn,
+		.text = verdict->reason,
+		.cause = cause_names[verdict->cause],
+	};
+
+	if (verdict->outcome == OUTCOME_OPEN || verdict->outcome == OUTCOME_PENDING)
+		return;
+	if (verdict->outcome == OUTCOME_DROPPED)
+		entry.text = text_of("%s in flight; %s: %s",
+				     text_count(verdict->conn->interrupted, "call").s,
+				     role_names[verdict->witness->role], verdict->reason.s);
+	if (verdict->cause)
+		entry.text = text_of("%s: %s", entry.cause, entry.text.s);
+	add(entries, entry);
+}
+
+static int in_order(const void *one, const void *another)
+{
+	const struct entry *a = one, *b = another;
+
+	if (a->host->clock.root != b->host->clock.root)
+		return a->host->clock.root < b->host->clock.root ? -1 : 1;
+	return (a->time > b->time) - (a->time < b->time);
+}
+
+/* The hosts and the server's port: a client's port changes with each connection. */
+static uint64_t path_key(const struct conn *conn)
+{
+	return key_of(g_direct_hash(conn->peer.host),
+		      conn->host->index << 16 | conn_address(conn, SERVER).port);
+}
+
+static void add_outage(GArray *entries, const struct entry *drop, const struct entry *end)
+{
+	int64_t until = end ? end->time : common_time(drop->host, host_end(drop->host));
+	struct entry entry = { until, OUTAGE, .conn = end ? end->conn : drop->conn };
+
+	entry.duration = MAX(until - drop->time, 0);
+	entry.text = text_of(end ? "over after %s" : "not over after %s, when the recording ends",
+			     text_duration(entry.duration).s);
+	add(entries, entry);
+}
+
+/* From a drop until the same two hosts are next connected. */
+static void add_outages(GArray *entries)
+{
+	g_autoptr(GArray) outages = g_array_new(FALSE, FALSE, sizeof(struct entry));
+	struct entry *first = (struct entry *)entries->data;
+	struct table drops = {};
+
+	for (unsigned int i = 0; i < entries->len; i++) {
+		struct entry *entry = &first[i], *drop;
+
+		if (entry->kind != DROPPED && entry->kind != CONNECTED)
+			continue;
+		drop = table_take(&drops, path_key(entry->conn));
+		if (entry->kind == DROPPED)
+			table_set(&drops, path_key(entry->conn), drop ?: entry);
+		else if (drop)
+			add_outage(outages, drop, entry);
+	}
+	for (unsigned int i = 0; i < entries->len; i++)
+		if (first[i].kind == DROPPED &&
+		    table_find(&drops, path_key(first[i].conn)) == &first[i])
+			add_outage(outages, &first[i], NULL);
+	table_clear(&drops, NULL);
+	g_array_append_vals(entries, outages->data, outages->len);
+}
+
+static void add_incident(GArray *entries, const struct incident *incident)
+{
+	struct entry entry = {
+		.time = incident->time,
+		.kind = incident->event ? ERROR : RESEND,
+		.host = incident->host,
+		.conn = incident->conn,
+		.xid = incident->xid,
+	};
+
+	entry.text = text_of("%s%s%s%s%s", incident->event ?: "",
+			     incident->event && incident->xid ? " " : "",
+			     incident->xid ? text_of("xid 0x%08x", incident->xid).s : "",
+			     incident->reason ? ": " : "", incident->reason ?: "");
+	add(entries, entry);
+}
+
+static void add_loss(GArray *entries, const struct host *host)
+{
+	struct entry entry = { common_time(host, host->last_loss), LOSS, host };
+
+	entry.text = text_of("%" PRIu64 " by now", host_lost(host));
+	if (host->last_loss)
+		add(entries, entry);
+}
+
+static GArray *entries_of(const struct model *model)
+{
+	GArray *entries = g_array_new(FALSE, FALSE, sizeof(struct entry));
+
+	for (unsigned int i = 0; i < model->conns->len; i++) {
+		const struct conn *conn = model->conns->pdata[i];
+		struct verdict verdict;
+
+		if (!conn_leads(conn))
+			continue;
+		verdict = verdict_on(conn);
+		add_connect(entries, conn);
+		add_end(entries, &verdict);
+	}
+	for (unsigned int i = 0; i < model->incidents->len; i++)
+		add_incident(entries, &g_array_index(model->incidents, struct incident, i));
+	for (unsigned int i = 0; i < model->host_count; i++)
+		add_loss(entries, &model->hosts[i]);
+
+	g_array_sort(entries, in_order);
+	add_outages(entries);
+	g_array_sort(entries, in_order);
+	return entries;
+}
+
+/* After a reconnect, every call that was in flight is resent at once. */
+static unsigned int run_length(const GArray *entries, unsigned int start)
+{
+	const struct entry *first = &g_array_index(entries, struct entry, start);
+	unsigned int length = 1;
+
+	while (first->kind == RESEND && start + length < entries->len &&
+	       first[length].kind == RESEND && first[length].conn == first->conn)
+		length++;
+	return length;
+}
+
+static void put_entries(const GArray *entries)
+{
+	unsigned int root = 0;
+
+	if (!entries->len)
+		say("No connect, disconnect, resend or error is in the recording.");
+	for (unsigned int i = 0, length; i < entries->len; i += length) {
+		const struct entry *entry = &g_array_index(entries, struct entry, i);
+
+		if (entry->host->clock.root != root) {
+			root = entry->host->clock.root;
+			say("On the clock of %s:", entry->host->model->hosts[root].path);
+		}
+		put("%14s  ", text_time(entry->time).s);
+		put_styled(kinds[entry->kind].style, "%-11s", kinds[entry->kind].name);
+		put(" %s%s%s", entry->conn ? conn_text(entry->conn).s : entry->host->path,
+		    *entry->text.s ? "  " : "", entry->text.s);
+		length = run_length(entries, i);
+		if (length > 1)
+			put(", and %u more within %s", length - 1,
+			    text_duration(entry[length - 1].time - entry->time).s);
+		end_line();
+	}
+}
+
+static void describe_entry(json_object *object, const struct entry *entry)
+{
+	set_time(object, "time", entry->time);
+	set_string(object, "kind", kinds[entry->kind].name);
+	set_string(object, "text", entry->text.s);
+	if (entry->conn)
+		describe_conn(object, entry->conn);
+	else
+		set_string(object, "file", entry->host->path);
+	if (entry->cause)
+		set_string(object, "cause", entry->cause);
+	if (entry->kind == CONNECTED || entry->kind == OUTAGE)
+		set_micros(object, "duration_us", entry->duration);
+	if (entry->xid)
+		set_string(object, "xid", text_of("0x%08x", entry->xid).s);
+}
+
+static bool timeline_end(struct report *report)
+{
+	g_autoptr(GArray) entries = entries_of(report->model);
+	json_object *list = report->json ? set_array(report->json, "timeline") : NULL;
+
+	if (!list)
+		put_entries(entries);
+	for (unsigned int i = 0; list && i < entries->len; i++)
+		describe_entry(append_object(list), &g_array_index(entries, struct entry, i));
+	if (report->model->incidents_dropped)
+		complain("only the first %d resends and errors are listed; there are %" PRIu64
+			 " more", MAX_INCIDENTS, report->model->incidents_dropped);
+	return true;
+}
+
+const struct command timeline_command = { .name = "timeline", .end = timeline_end };
