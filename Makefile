@@ -32,9 +32,11 @@ UPDATES = $(DESTDIR)/lib/modules/$(RELEASE)/updates
 DEPMOD = $(if $(DESTDIR),,depmod $(RELEASE))
 
 TOOLS = $(MAKE) -C tools/tracing $(if $(O),O="$(abspath $(O))")
+PACKAGING = $(MAKE) --no-print-directory -C tools/packaging $(if $(O),O="$(abspath $(O))")
 
 .PHONY: modules tools clean install modules_install tools_install uninstall \
-	deb graft htmldocs demo test lint unit fuzz vmtest matrix shiptest bench torture help
+	tools_uninstall deb graft htmldocs demo test lint unit fuzz vmtest matrix \
+	shiptest bench torture help
 
 CONFIG = $(KDIR)/include/config/auto.conf
 
@@ -50,7 +52,8 @@ tools:
 
 clean:
 	+$(TOOLS) $@
-	$(MAKE) -C $(KDIR) M=$(CURDIR) $@
+	$(PACKAGING) $@
+	$(if $(wildcard $(CONFIG)),$(MAKE) -C $(KDIR) M=$(CURDIR) $@)
 
 install: modules_install tools_install
 
@@ -62,13 +65,15 @@ modules_install: modules
 		$$(test ! -e $(DRIVER) || echo $(DRIVER))
 	$(DEPMOD)
 
-uninstall:
-	+$(TOOLS) $@
+tools_uninstall:
+	+$(TOOLS) uninstall
+
+uninstall: tools_uninstall
 	rm -f $(foreach name,$(MODULES) softhfi,"$(UPDATES)/$(name).ko")
 	$(DEPMOD)
 
 deb:
-	@$(MAKE) --no-print-directory -C tools/packaging $(if $(O),O="$(abspath $(O))")
+	@$(PACKAGING)
 
 graft:
 	@tools/packaging/graft "$(or $(TREE),$(error Name the kernel's source: make graft TREE=...))"
@@ -85,7 +90,7 @@ help:
 	@echo 'make install      both of these [DESTDIR=...]:'
 	@echo '  modules_install   put the modules in /lib/modules/RELEASE/updates'
 	@echo '  tools_install     put the tools below /usr/local [PREFIX=...]'
-	@echo 'make uninstall    take them out again'
+	@echo 'make uninstall    take them out again; tools_uninstall, only the tools'
 	@echo 'make deb          build a DKMS package and a package of the tools [O=...]'
 	@echo 'make graft        put the source into the Linux 6.12 in TREE=...'
 	@echo 'make htmldocs     build the manual, in Documentation/output'

@@ -17,10 +17,12 @@ NOW := $(shell date +%s)
 ON_THE_OLDEST := test_unloading_after_use or test_a_mount_from_inside
 
 COMMA := ,
-pytest = (cd vm && $(PYTHON) -m pytest -v $(1) $(PYTEST))
+# Some tests run make, and read what it prints.
+run_tests = (cd vm && env -u MAKEFLAGS $(PYTHON) -m pytest -v $(1))
+pytest = $(call run_tests,$(1) $(PYTEST))
 
 TARGETS := test setup lint unit fuzz vmtest matrix shiptest torture bench demo
-.PHONY: $(TARGETS)
+.PHONY: $(TARGETS) vm-setup
 
 # The lab installs all else, but is written in Python.
 $(TARGETS) $(addprefix torture-,$(TORTURE)): | $(PYTHON)
@@ -34,7 +36,7 @@ $(PYTHON):
 # Cheapest first, and never at once: guests that lack CPU time report stalls.
 .NOTPARALLEL:
 test: setup lint unit fuzz vmtest
-	$(call pytest,--kernel 6.1 --pairings ours-ours -k '$(ON_THE_OLDEST)')
+	$(call run_tests,--kernel 6.1 --pairings ours-ours -k '$(ON_THE_OLDEST)')
 
 setup:
 	@$(LAB) setup lab lint tools unit fuzz vmtest
@@ -50,8 +52,12 @@ fuzz:
 	@$(LAB) setup fuzz
 	@$(MAKE) -C fuzz O="$$($(LAB) dir fuzz)" check
 
+vmtest matrix shiptest $(addprefix torture-,long faults debug debug-faults): vm-setup
+
+vm-setup: | $(PYTHON)
+	@$(LAB) setup lab vmtest
+
 vmtest:
-	@$(LAB) setup vmtest
 	$(call pytest)
 
 # The matrix: what the kernels differ in is sunrpc's and rdmavt's interfaces.
@@ -60,12 +66,10 @@ MATRIX := test_data.py test_backchannel.py test_kerberos.py test_modules.py test
 	  test_softhfi_verbs.py
 
 matrix:
-	@$(LAB) setup vmtest
 	@KERNELS='$(KERNELS)' $(PYTHON) -m lab.lint compiler
 	$(foreach kernel,$(KERNELS),$(call pytest,--kernel $(kernel) $(MATRIX)) &&) true
 
 shiptest:
-	@$(LAB) setup lab vmtest
 	$(call pytest,-m shipping)
 
 torture: $(addprefix torture-,$(TORTURE))
@@ -78,7 +82,6 @@ torture-fuzz:
 	@$(MAKE) --no-print-directory fuzz RUNS=10000000 SEED=$(or $(SEED),$(NOW))
 
 torture-long:
-	@$(LAB) setup vmtest
 	$(call pytest,-m torture --ignore test_random_faults.py)
 
 # $(call faults,PROVIDERS,COUNT,OPTIONS)
@@ -86,7 +89,6 @@ faults = $(foreach provider,$(1),$(call pytest,-s -m torture -k test_random_faul
 	--provider $(provider) --faults $(2) --seed $(or $(SEED),$(NOW)) $(3)) &&) true
 
 torture-faults:
-	@$(LAB) setup vmtest
 	$(call faults,rxe 16b small,$(FAULTS))
 	$(call pytest,-s -m torture -k beside_stock --pairings ours-ours$(COMMA)stock-stock)
 
@@ -94,7 +96,6 @@ torture-faults:
 DEBUG := --kernel debug --pairings ours-ours
 
 torture-debug:
-	@$(LAB) setup vmtest
 	@$(PYTHON) -m lab.coverage forget
 	$(call pytest,$(DEBUG) -m 'not (torture or shipping) or kernels' --ignore-glob '*rdmatrace*' \
 		--ignore test_plugins.py)
@@ -102,7 +103,6 @@ torture-debug:
 		-m any_provider) &&) true
 
 torture-debug-faults:
-	@$(LAB) setup vmtest
 	$(call faults,siw small 16b rxe,$(DEBUG_FAULTS),$(DEBUG))
 
 torture-coverage:

@@ -76,6 +76,7 @@ def analyse(recording: Path) -> None:
 
 
 def main() -> None:
+    host.install(["lab", "tools"])
     root = Root()
     heading("Building the modules")
     build.modules(root)
@@ -87,8 +88,8 @@ def main() -> None:
         modules.unload(guest)
         if guest.kernel_trouble():
             raise LabError(guest.console_tail())
-    print("The data arrived intact. Next: make test, make bench.")
     analyse(recording)
+    print("\nThe data arrived intact. Next: make test, make bench.")
 
 
 if __name__ == "__main__":

@@ -12,15 +12,16 @@ TESTING = CHECKOUT / "tools/testing"
 
 PACKAGES = {
     "lab": "bubblewrap debian-archive-keyring e2fsprogs fakeroot mmdebstrap "
-           "qemu-system-x86 rsync uidmap",
+           "mount qemu-system-x86 rsync uidmap",
     "bench": "gnuplot-nox",
-    "fuzz": "clang libc6-dev libclang-rt-dev",
-    "lint": "flake8 git mypy python3-sphinx shellcheck xz-utils",
+    "fuzz": "clang libc6-dev libclang-rt-dev libtraceevent-dev pkg-config",
+    "lint": "flake8 git mypy python3-pytest python3-sphinx shellcheck "
+            "xz-utils",
     "tools": "gcc libc6-dev libglib2.0-dev libjson-c-dev libtracecmd-dev "
              "libtraceevent-dev libtracefs-dev libzstd-dev pkg-config time "
              "trace-cmd",
     "unit": "gcc libc6-dev libcmocka-dev libglib2.0-dev pkg-config",
-    "vmtest": "git python3-pytest tshark",
+    "vmtest": "git python3-pytest trace-cmd tshark",
 }
 
 
@@ -58,14 +59,32 @@ def _installed() -> set[str]:
             if line.startswith("installed ")}
 
 
-def mirror(label: str) -> str:
+def _archives(label: str) -> list[str]:
     """Where apt finds the archive whose Release file carries this label."""
-    uris = output("apt-get", "indextargets", "--format", "$(REPO_URI)",
+    return output("apt-get", "indextargets", "--format", "$(REPO_URI)",
                   f"Label: {label}").split()
-    if not uris:
-        raise LabError(f"apt knows no {label} archive: add it to apt's "
+
+
+def mirror() -> str:
+    if not (uris := _archives("Debian")):
+        raise LabError("apt knows no Debian archive: add it to apt's "
                        "sources if need be, then run apt-get update")
     return uris[0]
+
+
+def security_mirror() -> str:
+    """A minimal system's sources do not name it."""
+    return [*_archives("Debian-Security"),
+            mirror().rstrip("/") + "-security"][0]
+
+
+def check_namespaces() -> None:
+    result = subprocess.run(
+        ["bwrap", "--unshare-pid", "--ro-bind", "/", "/", "--proc", "/proc",
+         "true"], capture_output=True, text=True)
+    if result.returncode:
+        raise LabError("the lab needs namespaces, which a chroot or a "
+                       f"container may deny: {result.stderr.strip()}")
 
 
 def apt_download_options() -> list[str]:

@@ -145,7 +145,10 @@ def passes(name: str) -> bool:
     print(f"lint: {name}", flush=True)
     try:
         LINTERS[name]()
-    except (subprocess.CalledProcessError, host.LabError):
+    except subprocess.CalledProcessError:
+        return False
+    except host.LabError as error:
+        host.progress(str(error))
         return False
     return True
 

@@ -65,14 +65,15 @@ MAKE_IMAGE = """
 
 def bootstrap(suite: str, tarball: Path, *options: str) -> None:
     """Run mmdebstrap against the mirrors that this machine uses."""
+    host.check_namespaces()
     base = suite.removesuffix("-backports")
     subprocess.run(
         ["mmdebstrap", "--architectures=amd64", *options,
          *(f"--aptopt={option}" for option in host.apt_download_options()),
          base, tarball,
-         *(f"deb {host.mirror('Debian')} {name} main"
+         *(f"deb {host.mirror()} {name} main"
            for name in sorted({base, suite})),
-         f"deb {host.mirror('Debian-Security')} {base}-security main"],
+         f"deb {host.security_mirror()} {base}-security main"],
         stdin=subprocess.DEVNULL, check=True)
 
 

@@ -175,9 +175,10 @@ def pair(guests, pairing):
 
 @pytest.fixture
 def healthy(pair):
-    """The pair, of which our modules must fire no _err event."""
+    """The pair, of which our modules must fire no event of trouble."""
+    trouble = "rpcrdma/*_err*", "rpcrdma/*_failed"
     with ExitStack() as stack:
-        traces = [stack.enter_context(tracing(guest, "rpcrdma/*_err", kib=64))
+        traces = [stack.enter_context(tracing(guest, *trouble, kib=64))
                   for guest in pair.ours]
         yield pair
         if not all(guest.running for guest in pair.ours):

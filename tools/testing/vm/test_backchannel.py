@@ -26,9 +26,15 @@ def delegated(pair, mnt, count):
             for name in {" ".join(names)}; do exec {{fd}}<$name; done
             echo open; read -r _ || true""") as holder:
         assert holder.readline() == "open\n"
-        assert pair.server.run("cat /proc/locks").count("DELEG") == count
+        assert delegations(pair.server, names) == count
         yield names
         holder.finish()
+
+
+def delegations(server, names):
+    return server.run(
+        f"grep -F -f <(cd {nfs.EXPORT}; stat -c ':%i ' {' '.join(names)})"
+        " /proc/locks || true").count("DELEG")
 
 
 def overwrite(server, names):
@@ -112,7 +118,5 @@ def test_recalls_reach_a_busy_client_that_is_short_of_memory(healthy):
         assert len(connections(client)) == 30
         with short_of_memory(client):
             overwrite(server, names).finish(timeout=60)
-        assert "DELEG" not in server.run(
-            f"grep -F -f <(cd {nfs.EXPORT}; stat -c ':%i ' {' '.join(names)})"
-            " /proc/locks || true")
+        assert not delegations(server, names)
         assert {each["connect_count"] for each in transports(client)} == {1}

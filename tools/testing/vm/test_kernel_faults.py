@@ -64,10 +64,11 @@ def test_sunrpc_forgets_to_wake_a_writer_of_dstaddr(stock):
             churning(client, mnt, threads=16):
         client.run("""
             file=$(grep -l . /sys/kernel/sunrpc/xprt-switches/*/*-tcp/dstaddr)
-            while timeout 20 tee $file <<<$(cat $file | head -n 1); do
+            while [ -z "${status-}" ]; do
+                timeout 20 tee $file <<<$(cat $file | head -n 1) || status=$?
                 sleep 0.1
             done
-            [ $SECONDS -ge 20 ]""", timeout=600)
+            [ $status = 124 ]""", timeout=600)
 
 
 def test_soft_roce_loses_its_management_qp_with_its_link(stock):

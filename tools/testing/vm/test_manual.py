@@ -66,5 +66,5 @@ def test_the_tools_install_and_uninstall_below_a_prefix(tmp_path):
                        "lib/traceevent/plugins/plugin_rpcrdma.so",
                        "share/bash-completion/completions/rdmatrace",
                        "share/man/man1/rdmatrace.1"]
-    assert make("uninstall", *where).returncode == 0
+    assert make("tools_uninstall", *where).returncode == 0
     assert files() == []

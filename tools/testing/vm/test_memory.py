@@ -30,6 +30,8 @@ def test_bulk_io_leaves_the_page_allocator_alone(pair):
         freed = pages_freed_by_nfsd(server, lambda: client.run(
             f"dd if={mnt}/file of={mnt}/copy bs=1M iflag=direct oflag=direct"))
         server.wait_until(f"grep -x 'page_bytes: 0' {CONNECTIONS}", 10)
-    assert freed < 100
+        control = pages_freed_by_nfsd(
+            server, lambda: client.run(f"cp {mnt}/copy {mnt}/x; : >{mnt}/x"))
+    assert freed < 100 < control
     for name in "file", "copy":
         assert server.get(f"{nfs.EXPORT}/{name}") == before

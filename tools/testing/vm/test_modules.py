@@ -49,4 +49,5 @@ def test_the_readme_replaces_the_stock_module(pair):
     nfs.stop_server(server)
     modules.wait_until_unused(server)
     server.run(readme_block(server, "unload"))
-    assert modules.loaded(server) in (None, "stock")
+    nfs.start_server(server)
+    assert modules.loaded(server) == "stock"

@@ -374,3 +374,6 @@ def test_a_long_gss_token_leaves_at_most_a_page_in_the_head(rig, client,
     head = int(received.keys["head"].strip("[]").split(",")[1])
     assert head <= PAGE
     assert head + received.number("page") == len(call.whole)
+    # Linux 6.1 has now settled for good on the helper that we do not run.
+    if rig.guest.root.release.startswith("6.1."):
+        rig.guest.discard()

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Sysctls and module parameters: their names, ranges and effects."""
 
+import re
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -53,7 +54,8 @@ def test_every_stock_sysctl_exists_and_the_manual_has_every_setting(pair):
     manual = (host.CHECKOUT / "Documentation/settings.rst").read_text()
     names = [path.rpartition("/")[2] for path in ours
              if "rdma_stat_" not in path]
-    assert [name for name in names if name not in manual] == []
+    assert [name for name in names
+            if not re.search(rf"[`.]{name}`", manual)] == []
 
 
 @ours_alone

@@ -10,6 +10,7 @@ import re
 import shutil
 import subprocess
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 
@@ -36,20 +37,27 @@ CLONE = """
     git clone -q file:///tmp/project.git /root/project
     cd /root/project
 """
+# Where make deb leaves them.
+PLACE_PACKAGES = """
+    mkdir -p /root/project/tools/packaging/build
+    mv /tmp/*.deb /root/project/tools/packaging/build
+    cd /root/project
+"""
+
+
+def job(folder, script, *files):
+    """Turns a script into mmdebstrap's options. It can clone the project."""
+    subprocess.run(["git", "clone", "-q", "--bare", "--depth=1",
+                    host.CHECKOUT.as_uri(), folder / "project.git"],
+                   check=True)
+    (folder / "job.sh").write_text(PREAMBLE + script)
+    return [f"--customize-hook=copy-in {folder}/project.git /tmp",
+            *hooks("job.sh", [folder / "job.sh", *files])]
 
 
 @pytest.fixture
 def doing(tmp_path):
-    """Turns a script into mmdebstrap's options. It can clone the project."""
-    def options(script, *files):
-        subprocess.run(["git", "clone", "-q", "--bare", "--depth=1",
-                        host.CHECKOUT.as_uri(), tmp_path / "project.git"],
-                       check=True)
-        (tmp_path / "job.sh").write_text(PREAMBLE + script)
-        return [f"--customize-hook=copy-in {tmp_path}/project.git /tmp",
-                *hooks("job.sh", [tmp_path / "job.sh", *files])]
-
-    yield options
+    yield partial(job, tmp_path)
     shutil.rmtree(tmp_path)
 
 
@@ -105,13 +113,10 @@ def use_and_remove(guest, removal):
 
 @pytest.fixture(scope="module")
 def packages(tmp_path_factory):
-    return tmp_path_factory.mktemp("packages")
-
-
-def test_the_packages_build_and_pass_lintian(doing, packages):
-    """The tools then install alone, on a machine that has no kernel."""
+    """They pass lintian. The tools install alone, where there is no kernel."""
+    folder = tmp_path_factory.mktemp("packages")
     built = "/root/project/tools/packaging/build"
-    options = doing(f"""
+    options = job(folder, f"""
         {CLONE}
         {manual.commands("build-packages")}
         cd {built}
@@ -121,22 +126,18 @@ def test_the_packages_build_and_pass_lintian(doing, packages):
         [ "$(rdmatrace --version)" = "rdmatrace $version" ]
         [ ! -e /usr/src/rpcrdma-$version ]""")
     bootstrap(KERNEL.suite, "/dev/null", "--variant=apt", *options,
-              f"--customize-hook=sync-out {built} {packages}")
-    assert len(list(packages.glob("rpcrdma-*s_*.deb"))) == 2
+              f"--customize-hook=sync-out {built} {folder}")
+    return sorted(folder.glob("rpcrdma-*s_*.deb"))
 
 
-def from_packages(packages):
-    """A script that puts them where make deb does, and their files."""
-    return ("""
-        mkdir -p /root/project/tools/packaging/build
-        mv /tmp/*.deb /root/project/tools/packaging/build
-        cd /root/project
-        """, sorted(packages.glob("rpcrdma-*s_*.deb")))
+def test_the_packages_build_and_pass_lintian(packages):
+    assert [path.name.partition("_")[0] for path in packages] == [
+        "rpcrdma-dkms", "rpcrdma-tools"]
 
 
 def test_installing_the_packages(doing, packages, tmp_path):
-    prepare, files = from_packages(packages)
-    options = doing(prepare + manual.commands("install-packages"), *files)
+    options = doing(PLACE_PACKAGES + manual.commands("install-packages"),
+                    *packages)
     with booted(tmp_path, options) as guest:
         use_and_remove(guest, "remove-packages")
 
@@ -149,7 +150,6 @@ def test_installing_from_a_clone(doing, tmp_path):
 
 def test_arm64_builds_without_softhfi(doing, packages):
     """Its headers are only unpacked, as their package wants its own gcc."""
-    prepare, files = from_packages(packages)
     bootstrap(KERNEL.suite, "/dev/null", "--variant=apt",
               "--architectures=amd64,arm64", *doing(f"""
         {CLONE}
@@ -167,12 +167,12 @@ def test_arm64_builds_without_softhfi(doing, packages):
         [ $(grep -c '^Skipping softhfi' /tmp/make.log) = 1 ]
         [ $(find -name '*.ko' | xargs readelf -h | grep -c AArch64) = 3 ]
 
-        {prepare}
+        {PLACE_PACKAGES}
         apt-get install ./tools/packaging/build/rpcrdma-dkms_*.deb
         dkms build $(dkms status | cut -d : -f 1) -k $release -a aarch64 \
             --kernelsourcedir /usr/src/$headers >/tmp/dkms.log
         [ $(grep -c '^Skipping softhfi' /tmp/dkms.log) = 1 ]
-        [ $(find /var/lib/dkms -name '*.ko*' | wc -l) = 3 ]""", *files))
+        [ $(find /var/lib/dkms -name '*.ko*' | wc -l) = 3 ]""", *packages))
 
 
 def built_in_configuration():

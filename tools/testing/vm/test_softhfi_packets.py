@@ -229,6 +229,21 @@ def test_a_lost_last_packet_is_resent_long_before_the_timeout(device, wire):
     assert device.completion().status == Status.SUCCESS
 
 
+def test_a_full_window_does_not_ask_for_an_ack_of_each_packet(target, wire):
+    """This peer frees the window one packet at a time."""
+    count = 160
+    target.qp.post(Work.SEND, (0, count * KIB))
+    asked = 0
+    for psn in range(PSN, PSN + count):
+        while (packet := wire.receive(Op.SEND_FIRST, Op.SEND_MIDDLE,
+                                      Op.SEND_LAST)).psn != psn:
+            pass
+        asked += packet.wants_ack
+        wire.send(Packet(Op.ACK, target.qp.number, psn, aeth()))
+    assert target.device.completion().status == Status.SUCCESS
+    assert 0 < asked < count / 8
+
+
 def test_illegal_requests_end_the_connection(device, wire):
     key = device.register(SIZE, SIZE).key
     for syndrome, opcode, body in [

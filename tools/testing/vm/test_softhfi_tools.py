@@ -25,7 +25,7 @@ def gid_index(guest, address):
 
 
 def play(guests, command, gid_option):
-    """Run a tool that meets its partner over TCP; return the client's text."""
+    """Run a tool that meets its partner over TCP; return what both say."""
     client, server = guests
 
     def line(guest):
@@ -34,8 +34,7 @@ def play(guests, command, gid_option):
     with server.spawn(line(server)) as partner:
         server.wait_until("[[ $(ss -Hltn) = *:18515* ]]")
         output = client.run(f"{line(client)} {server.address}")
-        partner.finish()
-    return output
+        return output + partner.finish().decode()
 
 
 def test_devinfo_shows_an_active_ethernet_port(guest):
