@@ -171,8 +171,10 @@ def test_a_refused_read_leaves_the_page_cache_alone(rig):
     assert rig.guest.get(f"{EXPORT}/target") == bytes(3 * PAGE)
 
 
-def assert_closed(rig, client, event):
+def assert_closes(rig, client, message, event):
+    """The connection may end before the Send has been acknowledged."""
     with pytest.raises(Disconnected):
+        client.send(message)
         client.receive()
     rig.events.wait_for(event)
     rig.connect().ping()
@@ -184,9 +186,9 @@ def test_a_bad_key_in_a_read_chunk_closes_the_connection(rig):
     call = nfs3.write(client.handle_of("target"), bytes(PAGE))
 
     header = Header(call.xid, reads=reads((call.positions[0], PAGE)))
-    client.send(header.encode() + call.reduced)
+    assert_closes(rig, client, header.encode() + call.reduced,
+                  "svcrdma_wc_read_err")
 
-    assert_closed(rig, client, "svcrdma_wc_read_err")
     assert rig.guest.get(f"{EXPORT}/target") == b"untouched"
 
 
@@ -195,9 +197,8 @@ def test_a_bad_key_in_a_write_chunk_closes_the_connection(rig):
     call = nfs3.read(client.handle_of("sample"), 0, PAGE)
 
     header = Header(call.xid, writes=[[segment(PAGE)]])
-    client.send(header.encode() + call.whole)
-
-    assert_closed(rig, client, "svcrdma_wc_write_err")
+    assert_closes(rig, client, header.encode() + call.whole,
+                  "svcrdma_wc_write_err")
 
 
 def test_a_client_that_exceeds_its_credits_gets_every_reply(rig):
