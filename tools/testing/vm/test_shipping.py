@@ -17,6 +17,7 @@ import pytest
 import manual
 from lab import Root, host, modules, network, nfs
 from lab.root import DEFAULT_KERNEL, KERNELS, bootstrap, hooks, make_root
+from observe import CONNECTIONS
 
 pytestmark = pytest.mark.shipping
 
@@ -82,7 +83,9 @@ def serve_and_mount(guest):
 
 
 def runs_ours(guest):
-    return not guest.attempt("ls /sys/module/{xprt,svc}rdma").status
+    """Only ours list their connections, as modules or built in."""
+    listing = guest.attempt(f"cat {CONNECTIONS}").stdout.decode()
+    return "role: client" in listing and "role: server" in listing
 
 
 def try_the_tools(guest):
