@@ -111,6 +111,7 @@ static struct xprtrdma_mr *mr_get(struct xprtrdma_flight *flight)
 /*
  * krb5p frees its encrypted pages when a call is encoded again, which sunrpc may
  * do before it has told us to close. The server must not get to read them then.
+ * They are single pages. The rest is from kmalloc(), and takes no references.
  */
 static void walk_transient_pages(struct xprtrdma_flight *flight, struct xprtrdma_mr *mr,
 				 void (*get_or_put)(struct page *page))
@@ -121,7 +122,7 @@ static void walk_transient_pages(struct xprtrdma_flight *flight, struct xprtrdma
 	if (!flight->transient_pages || mr->region.direction != DMA_TO_DEVICE)
 		return;
 	for_each_sg(mr->pages.sgl, sg, mr->region.nents, i)
-		if (!PageSlab(sg_page(sg)))
+		if (!PageCompound(sg_page(sg)) && !PageSlab(sg_page(sg)))
 			get_or_put(sg_page(sg));
 }
 
