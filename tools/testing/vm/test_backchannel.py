@@ -11,7 +11,9 @@ from marks import ours_alone, ours_only, slow
 from observe import connections, transport, transports, wait_for_event, xids
 from scenes import churning, disconnect, mute_button, short_of_memory
 
-CALLBACKS_ARE_UP = "grep -q 'callback state: UP' /proc/fs/nfsd/clients/*/info"
+# nfsd remembers an earlier test's NFSv4.0 client until its lease ends.
+CALLBACKS_ARE_UP = ("grep -qzE 'minor version: [12].*callback state: UP' "
+                    "/proc/fs/nfsd/clients/*/info")
 
 
 @contextmanager
