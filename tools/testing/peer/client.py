@@ -40,11 +40,11 @@ class ScriptedClient:
     """
 
     def __init__(self, endpoint: Endpoint, host: str, port: int,
-                 private: bytes) -> None:
+                 private: bytes, rnr_retries: int = 0) -> None:
         self._endpoint = endpoint
         self.memory = Memory(endpoint)
         self.terms = private_data.negotiate(
-            private, endpoint.connect(host, port, private))
+            private, endpoint.connect(host, port, private, rnr_retries))
 
     def call(self, call: Call, *, sources: Sequence[Chunk] = (),
              writes: Sequence[Chunk] = (),

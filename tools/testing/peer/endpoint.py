@@ -42,9 +42,10 @@ class Endpoint:
     def __init__(self, ask: Callable[[str], str]) -> None:
         self._ask = ask
 
-    def connect(self, host: str, port: int, private: bytes) -> bytes:
-        """Returns the server's private data."""
-        return self._run("connect", host, port, data=private).data
+    def connect(self, host: str, port: int, private: bytes,
+                rnr_retries: int = 0) -> bytes:
+        """Returns the server's private data. The retries are the server's."""
+        return self._run("connect", host, port, rnr_retries, data=private).data
 
     def listen(self, host: str, port: int) -> None:
         self._run("listen", host, port)

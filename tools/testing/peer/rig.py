@@ -44,12 +44,12 @@ class Rig:
             self.events.close()
             self.guest.run(f"find {nfs.EXPORT} -mindepth 1 -delete")
 
-    def connect(self,
-                private: bytes = private_data.PLAIN_SENDS) -> ScriptedClient:
+    def connect(self, private: bytes = private_data.PLAIN_SENDS,
+                rnr_retries: int = 0) -> ScriptedClient:
         """A scripted client of the kernel's server. It ends any other."""
         self.unmount()
         return ScriptedClient(self._endpoint, self.guest.address, nfs.PORT,
-                              private)
+                              private, rnr_retries)
 
     def listen(self,
                private: bytes = private_data.PLAIN_SENDS) -> ScriptedServer:

@@ -17,6 +17,8 @@ from workloads import KIB, MIB
 pytest_plugins = ["peer.fixtures"]
 pytestmark = pytest.mark.torture
 
+FOR_EVER = 7
+
 
 def buffer_bytes(guest):
     return sum(view["buffer_bytes"] for view in connections(guest))
@@ -84,7 +86,7 @@ def test_a_hundred_rounds_of_loading_leave_memory_where_it_was(pair):
 def test_a_client_that_takes_no_replies_holds_up_nobody(rig):
     """Its replies fill its 160 Receives and then the server's send queue."""
     guest = rig.guest
-    client = rig.connect()
+    client = rig.connect(rnr_retries=FOR_EVER)
     handle = client.handle_of("sample")
     for _ in range(160 + 255 + 40):
         call = nfs3.read(handle, 0, 512)

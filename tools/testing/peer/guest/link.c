@@ -188,11 +188,12 @@ static int resolve(const char *host, const char *port)
 			      RDMA_CM_EVENT_ROUTE_RESOLVED);
 }
 
-int link_connect(const char *host, const char *port, struct bytes private)
+int link_connect(const char *host, const char *port, uint8_t rnr_retries, struct bytes private)
 {
 	struct rdma_conn_param param = conn_param(private);
 	int err;
 
+	param.rnr_retry_count = rnr_retries;
 	link_close();
 	conn.events = rdma_create_event_channel();
 	if (!conn.events || rdma_create_id(conn.events, &conn.id, NULL, RDMA_PS_TCP))

@@ -27,7 +27,7 @@ struct bytes {
 /* The private data from link_connect() or link_await_request(). */
 struct bytes link_private_data(void);
 
-int link_connect(const char *host, const char *port, struct bytes private);
+int link_connect(const char *host, const char *port, uint8_t rnr_retries, struct bytes private);
 int link_listen(const char *host, const char *port);
 int link_await_request(int timeout_ms);
 int link_accept(struct bytes private);

@@ -41,7 +41,7 @@ static void add_number(struct job *job, uint64_t value)
 
 static int do_connect(struct job *job)
 {
-	int err = link_connect(job->args[0], job->args[1], job->in);
+	int err = link_connect(job->args[0], job->args[1], number(job, 2), job->in);
 
 	job->out = link_private_data();
 	return err;
@@ -183,7 +183,7 @@ static const struct command {
 	int arg_count;
 	int (*run)(struct job *job);
 } commands[] = {
-	{ "connect", 2, do_connect },		/* host port private -> private */
+	{ "connect", 3, do_connect },		/* host port rnr-retries private -> private */
 	{ "listen", 2, do_listen },		/* host port */
 	{ "await-request", 1, do_await_request },	/* ms -> private */
 	{ "accept", 0, do_accept },		/* private */
