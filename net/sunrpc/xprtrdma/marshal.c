@@ -157,6 +157,13 @@ static void count_call(struct xprtrdma_stats *stats, const struct rpcrdma_header
 	}
 }
 
+/* gss_create_new() leaves the flags uninitialised, so plain krb5 may have this one by chance. */
+static bool touches_data(const struct rpc_auth *auth)
+{
+	return test_bit(RPCAUTH_AUTH_DATATOUCH, &auth->au_flags) &&
+	       auth->au_flavor != RPC_AUTH_GSS_KRB5;
+}
+
 static struct xprtrdma_plan plan_rpc(const struct xprtrdma_conn *conn,
 				     const struct rpc_rqst *rqst)
 {
@@ -165,7 +172,7 @@ static struct xprtrdma_plan plan_rpc(const struct xprtrdma_conn *conn,
 		.reply = &rqst->rq_rcv_buf,
 		.terms = &conn->core.terms,
 		.mr_pages = conn->mr_pages,
-		.whole_only = test_bit(RPCAUTH_AUTH_DATATOUCH, &rqst->rq_cred->cr_auth->au_flags),
+		.whole_only = touches_data(rqst->rq_cred->cr_auth),
 		.force_pad = READ_ONCE(xprtrdma_settings.write_pad),
 	};
 
