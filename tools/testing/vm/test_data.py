@@ -109,7 +109,8 @@ def test_every_length_that_might_go_inline(healthy, version):
 
 @pytest.mark.torture
 @pytest.mark.parametrize("threshold", THRESHOLDS)
-@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("version", ["3", *map(ours_only, ["4.0", "4.1"]),
+                                     "4.2"])
 def test_random_lengths(healthy, version, threshold):
     generator = random.Random(f"{version} {threshold}")
     lengths = [int(2 ** generator.uniform(0, 21)) for _ in range(200)]
@@ -121,8 +122,9 @@ def test_random_lengths(healthy, version, threshold):
 
 @pytest.mark.torture
 @pytest.mark.parametrize("provider", ["rxe", ours_only("16b")])
-@pytest.mark.parametrize("direct", [1, 0], ids=["direct", "buffered"])
-@pytest.mark.parametrize("version", ["3", "4.2"])
+@pytest.mark.parametrize("direct", [1, ours_only(0)],
+                         ids=["direct", "buffered"])
+@pytest.mark.parametrize("version", [ours_only("3"), "4.2"])
 def test_long_fio(healthy, version, direct):
     with healthy.mount(version) as mnt:
         fio(healthy.client, mnt, f"--direct={direct} --numjobs=4 --size=64M "
