@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Which transport a guest runs: "stock", or a variant of "ours"."""
 
-from . import build, nfs
+from . import build, nfs, providers
 from .guest import Guest
 from .host import LabError
 
@@ -85,9 +85,20 @@ def wait_until_unused(guest: Guest) -> None:
         done""")
 
 
+def _stock_has_leaked(guest: Guest) -> bool:
+    """A CM ID that it has lost would call into it after it has gone."""
+    return loaded(guest) == "stock" and "[rpcrdma]" in guest.run(
+        "rdma resource show cm_id")
+
+
 def unload(guest: Guest) -> None:
+    """Where that is not safe, the guest is started afresh."""
     nfs.unmount_all(guest)
     nfs.stop_server(guest)
     wait_until_unused(guest)
-    if names := _build_ids(guest):
+    if _stock_has_leaked(guest):
+        provider = providers.current(guest)
+        guest.reset()
+        providers.use(guest, provider)
+    elif names := _build_ids(guest):
         guest.run(f"rmmod {' '.join(reversed(names))}")

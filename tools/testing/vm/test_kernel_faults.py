@@ -13,7 +13,7 @@ from lab import modules, nfs
 from peer import nfs4
 from peer.rpc import Results
 from peer.xdr import u32
-from scenes import churning
+from scenes import churning, mount_once
 from workloads import PAGE
 
 pytestmark = [pytest.mark.torture, pytest.mark.kernels("6.12")]
@@ -69,6 +69,24 @@ def test_sunrpc_forgets_to_wake_a_writer_of_dstaddr(stock):
                 sleep 0.1
             done
             [ $status = 124 ]""", timeout=600)
+
+
+def test_stock_leaks_a_connection_that_nfsd_has_not_accepted(stock):
+    """nfsd listens, but has no thread. The lab then avoids the unloading."""
+    client, server = stock
+    ids = "rdma resource show cm_id"
+    nfs.stop_server(server)
+    server.run(f"echo rdma {nfs.PORT} >/proc/fs/nfsd/portlist")
+    with client.spawn(mount_once(server.address)):
+        server.wait_until(f"{ids} | grep 'state CONNECT'")
+        nfs.stop_server(server)
+    modules.wait_until_unused(server)
+    leaked, = server.run(f"sleep 3; {ids}").splitlines()
+    assert "LISTEN" not in leaked and "[rpcrdma]" in leaked
+    client.discard()
+
+    modules.unload(server)
+    assert server.run(ids) == ""
 
 
 def test_soft_roce_loses_its_management_qp_with_its_link(stock):

@@ -91,7 +91,8 @@ static bool may_enter(const struct rvt_qp *rvt, const struct softhfi_packet *pac
 /* A Receive that was too small is kept for the next message, so nobody can use them up. */
 static bool have_receive(struct softhfi_qp *qp)
 {
-	int taken = test_bit(RVT_R_WRID_VALID, &qp->rvt->r_aflags) ?: softhfi_take_receive(qp, false);
+	int taken = test_bit(RVT_R_WRID_VALID, &qp->rvt->r_aflags) ?:
+		    softhfi_take_receive(qp, false);
 
 	if (taken < 0)
 		softhfi_fail_receive(qp, IB_WC_LOC_PROT_ERR, IB_EVENT_QP_FATAL);
