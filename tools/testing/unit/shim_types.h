@@ -15,6 +15,7 @@
 #define INET6_ADDRSTRLEN	48
 
 #define be32_to_cpu	be32toh
+#define be32_to_cpup(word)	be32toh(*(const uint32_t *)(word))
 #define cpu_to_be32	htobe32
 
 #define likely(x)		(x)

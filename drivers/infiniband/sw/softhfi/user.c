@@ -95,6 +95,7 @@ int softhfi_take_receive(struct softhfi_qp *qp, bool bare)
 {
 	struct rvt_qp *rvt = qp->rvt;
 	struct rvt_srq *srq;
+	int taken;
 
 	if (!rvt_is_user_qp(rvt))
 		return rvt_get_rwqe(rvt, bare);
@@ -102,8 +103,10 @@ int softhfi_take_receive(struct softhfi_qp *qp, bool bare)
 		return take_from(rvt, &rvt->r_rq, rvt->ip, bare);
 
 	srq = ibsrq_to_rvtsrq(rvt->ibqp.srq);
-	guard(spinlock)(&qp->dev->user_srq_lock);
-	return take_from(rvt, &srq->rq, srq->ip, bare);
+	spin_lock(&qp->dev->user_srq_lock);
+	taken = take_from(rvt, &srq->rq, srq->ip, bare);
+	spin_unlock(&qp->dev->user_srq_lock);
+	return taken;
 }
 
 bool softhfi_user_sends_are_sound(const struct rvt_qp *rvt, const struct ib_send_wr *wr)
