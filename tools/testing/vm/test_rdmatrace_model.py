@@ -192,6 +192,20 @@ def test_a_stock_server_that_hangs_up_after_a_flush_had_a_fault(save, flush):
                                     else "peer-closed")
 
 
+@pytest.mark.parametrize("cq_id, time, expected", [
+    (3, 1900, "transport-error"), (3, 2050, "none"), (9, 1900, "none")],
+    ids=["before", "by_the_disconnect", "of_a_connection_that_has_gone"])
+def test_a_flush_as_a_stock_client_unmounts(save, cq_id, time, expected):
+    client = Stock((6, 12))
+    client.write(0, 1)
+    client.emit(time, "xprtrdma_wc_receive", cpu=1, status=FLUSHED,
+                cq_id=cq_id)
+    client.emit(2000, "xprt_destroy", addr=SERVER, port=str(PORT))
+    client.cm(2100, "cm_disconnect")
+
+    assert cause(*save(client)) == expected
+
+
 def test_stock_without_rdma_cma_is_not_guessed_at(save):
     client = Stock((6, 1))
     peer = dict(addr=SERVER, port=str(PORT))

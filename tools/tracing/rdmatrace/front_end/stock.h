@@ -28,12 +28,13 @@ struct thread {
 
 	/* The last connection for which it called the connection manager. */
 	struct conn *conn;
+	int64_t closing;	/* when sunrpc began to close a transport in it; or 0 */
 };
 
 struct stock_conn {
 	uint32_t receive_cq;
 	bool has_cm_id, has_receive_cq, has_channel;
-	bool flushed;
+	int64_t flushed;	/* when first; or 0 */
 	bool gone;		/* it has been torn down */
 };
 

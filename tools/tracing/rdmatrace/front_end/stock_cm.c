@@ -51,12 +51,20 @@ static void end(struct conn *conn, const struct event *event, enum fault fault, 
 	conn_end(conn, event->time, fault, reason);
 }
 
-/* Before 5.11 a client's completions name no CQ. */
-static struct conn *only_conn(const struct event *event, enum role role)
+/*
+ * Before 5.11 a client's completions name no CQ. One that names another CQ than
+ * the connection's is left over from a connection that has gone.
+ */
+static struct conn *only_conn(const struct event *event, enum role role, const struct table *by_cq)
 {
-	GQueue *open = &event->host->stock->open[role];
+	struct stock *stock = event->host->stock;
+	struct conn *conn = stock->open[role].length == 1 ? stock->open[role].head->data : NULL;
 
-	return open->length == 1 ? open->head->data : NULL;
+	if (!conn || !event_has(event, F_CQ_ID))
+		return conn;
+	if (by_cq == &stock->receive_cqs[role])
+		return to_stock(conn)->has_receive_cq ? NULL : conn;
+	return to_stock(conn)->has_channel ? NULL : conn;
 }
 
 void stock_completion(const struct event *event, enum role role, const struct table *by_cq)
@@ -65,7 +73,7 @@ void stock_completion(const struct event *event, enum role role, const struct ta
 			    stock_conn_in(by_cq, event_u32(event, F_CQ_ID)) : NULL;
 	int64_t status = event_number(event, F_STATUS);
 
-	conn = conn ?: only_conn(event, role);
+	conn = conn ?: only_conn(event, role, by_cq);
 	if (!conn && status != WC_FLUSHED) {
 		conn = stock_conn_new(event, role);
 		conn_advance(conn, ESTABLISHED, 0);
@@ -76,8 +84,8 @@ void stock_completion(const struct event *event, enum role role, const struct ta
 	if (status != WC_FLUSHED)
 		end(conn, event, status == WC_RETRIES_EXCEEDED ? FAULT_NO_ANSWER : FAULT_TRANSPORT,
 		    text_of("%s in %s", completion_text(status).s, event->type->name).s);
-	else if (!conn->ended)
-		to_stock(conn)->flushed = true;
+	else if (!conn->ended && !to_stock(conn)->flushed)
+		to_stock(conn)->flushed = event->time;
 }
 
 static bool is_attempt(const struct conn *conn)
@@ -280,11 +288,20 @@ static void on_accept_error(const struct event *event, int unused)
 	    text_of("%s, status %d", event->type->name, (int)event_number(event, F_STATUS)).s);
 }
 
-/* A flush proves a fault only if the host is seen to disconnect after it, and not before. */
+/* rdma_disconnect() flushes the queues before it fires its own event. */
+static void on_closing(const struct event *event, int unused)
+{
+	stock_thread(event)->closing = event->time;
+}
+
+/* A flush proves a fault only if the host is seen to start closing after it, and not before. */
 static void close_locally(struct conn *conn, const struct event *event)
 {
-	bool flushed = to_stock(conn)->flushed;
+	struct thread *thread = stock_thread(event);
+	int64_t since = to_stock(conn)->flushed;
+	bool flushed = since && since < (thread->closing ?: INT64_MAX);
 
+	thread->closing = 0;
 	if (flushed && event->type->system == RDMA_CMA)
 		end(conn, event, FAULT_TRANSPORT, "the queue pair went into the error state");
 	else if (conn->role == SERVER)
@@ -453,6 +470,9 @@ const struct handler stock_cm_handlers[] = {
 	{ "cm_qp_create",		on_qp_create },
 	{ "cm_send_req",		on_handshake },
 	{ "cm_send_rep",		on_handshake },
+	{ "xprt_destroy",		on_closing },
+	{ "xprt_disconnect_auto",	on_closing },
+	{ "svc_xprt_detach",		on_closing },
 	{ "cm_disconnect",		on_cm_disconnect },
 	{ "cm_id_destroy",		on_cm_destroy },
 	{ "svcrdma_pd_err",		on_accept_error },
