@@ -121,11 +121,14 @@ def short_of_memory(guest):
     """Reclaim runs without pause, and cleans each page as soon as it is dirty.
 
     With much less than 24 MiB to use, the guest's own programs only thrash.
+    KASAN keeps up to 56 MiB of freed memory from them besides.
     """
+    room = 24 + 56 * guest.root.release.endswith("-debug")
     reserve = "/proc/sys/vm/min_free_kbytes"
     usual = guest.run(f"""
         echo $(<{reserve})
-        awk '/^MemFree/ {{ print $2 - 24576 }}' /proc/meminfo >{reserve}""")
+        awk '/^MemFree/ {{ print $2 - {room * 1024} }}' /proc/meminfo \
+            >{reserve}""")
     yield
     guest.run(f"echo {int(usual)} >{reserve}")
 
