@@ -9,9 +9,9 @@ LINT :=
 
 KERNELS ?= 6.1 6.12 7.3
 TORTURE ?= unit fuzz long faults debug debug-faults coverage
-# For each provider and each of two NFS versions: 1,006 in all.
-FAULTS ?= 125
-DEBUG_FAULTS ?= 32
+# For each provider and each of two NFS versions: 1,028 in all.
+FAULTS ?= 150
+DEBUG_FAULTS ?= 16
 NOW := $(shell date +%s)
 
 ON_THE_OLDEST := test_unloading_after_use or test_a_mount_from_inside
