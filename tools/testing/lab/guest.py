@@ -145,7 +145,7 @@ class Guest:
     def console(self) -> list[str]:
         """What the kernel has printed since this boot began."""
         text = self._console.read_text(errors="replace")
-        if self.root.release.endswith("-debug"):
+        if self.root.is_debug:
             text = FAILED_ALLOCATION.sub(r"\1", text)
         return FALSE_ALARM.sub("", text).splitlines()
 

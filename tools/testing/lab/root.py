@@ -88,6 +88,7 @@ class Root:
         self.disk = self.path / "disk.img"
         self.vmlinuz, = self.tree.glob("boot/vmlinuz-*")
         self.release = self.vmlinuz.name.removeprefix("vmlinuz-")
+        self.is_debug = self.release.endswith("-debug")
 
     def run(self, script: str, workdir: Path) -> None:
         """Run a script on the host's CPU with the root's tools.

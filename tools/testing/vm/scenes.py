@@ -123,7 +123,7 @@ def short_of_memory(guest):
     With much less than 24 MiB to use, the guest's own programs only thrash.
     KASAN keeps up to 56 MiB of freed memory from them besides.
     """
-    room = 24 + 56 * guest.root.release.endswith("-debug")
+    room = 24 + 56 * guest.root.is_debug
     reserve = "/proc/sys/vm/min_free_kbytes"
     usual = guest.run(f"""
         echo $(<{reserve})
