@@ -23,5 +23,7 @@ u32 rpcrdma_cursor_read(struct rpcrdma_cursor cursor, void *to);
 u32 rpcrdma_cursor_write(struct rpcrdma_cursor cursor, const void *from);
 u32 rpcrdma_cursor_to_sg(struct rpcrdma_cursor *cursor, struct scatterlist *sg,
 			 u32 max_entries);
+u32 rpcrdma_cursor_to_folios(struct rpcrdma_cursor *cursor, struct scatterlist *sg,
+			     u32 max_entries, u32 max_pages);
 
 #endif /* _LINUX_SUNRPC_RPCRDMA_CURSOR_H */

@@ -7,7 +7,11 @@
 #include <linux/highmem.h>
 #include <linux/minmax.h>
 #include <linux/mm.h>
+#include <linux/sizes.h>
 #include <linux/sunrpc/rpcrdma_cursor.h>
+
+/* What the DMA API lets any device take in one entry. */
+#define MAX_ENTRY_PAGES	DIV_ROUND_UP(SZ_64K, PAGE_SIZE)
 
 /* Bytes that lie in one page. */
 struct piece {
@@ -134,21 +138,29 @@ static struct scatterlist *next_entry(struct scatterlist *sg)
 	return unlikely(sg_is_chain(sg + 1)) ? sg_next(sg) : sg + 1;
 }
 
-/* Adds after *@sg the whole pages that follow in the page array: most of any payload. */
-static u32 add_whole_pages(struct rpcrdma_cursor *cursor, struct scatterlist **sg, u32 most)
+/* Return: the range's bytes from *@pages on, or 0 if it is not at the start of such a page. */
+static u32 pages_ahead(const struct rpcrdma_cursor *cursor, struct page ***pages)
 {
 	const struct xdr_buf *buf = cursor->buf;
 	u32 offset = cursor->offset - buf->head->iov_len;
 	u32 start = buf->page_base + offset;
-	struct scatterlist *last = *sg;
-	u32 count;
 
 	if (cursor->offset < buf->head->iov_len || offset >= buf->page_len || offset_in_page(start))
 		return 0;
-	count = min_t(u32, most, min(cursor->remaining, buf->page_len - offset) / PAGE_SIZE);
+	*pages = buf->pages + start / PAGE_SIZE;
+	return min(cursor->remaining, buf->page_len - offset);
+}
+
+/* Adds after *@sg the whole pages that follow in the page array: most of any payload. */
+static u32 add_whole_pages(struct rpcrdma_cursor *cursor, struct scatterlist **sg, u32 most)
+{
+	struct scatterlist *last = *sg;
+	struct page **pages = NULL;
+	u32 count = min_t(u32, most, pages_ahead(cursor, &pages) / PAGE_SIZE);
+
 	for (u32 i = 0; i < count; i++) {
 		last = next_entry(last);
-		sg_set_page(last, buf->pages[start / PAGE_SIZE + i], PAGE_SIZE, 0);
+		sg_set_page(last, pages[i], PAGE_SIZE, 0);
 	}
 	advance(cursor, count * PAGE_SIZE);
 	*sg = last;
@@ -187,3 +199,49 @@ u32 rpcrdma_cursor_to_sg(struct rpcrdma_cursor *cursor, struct scatterlist *sg,
 	return entries;
 }
 EXPORT_SYMBOL_NS_GPL(rpcrdma_cursor_to_sg, RPCRDMA);
+
+/* How many of the first @most @pages follow one another in one folio. */
+static u32 pages_together(struct page **pages, u32 most)
+{
+	struct folio *folio = page_folio(*pages);
+	u32 count = 1;
+
+	most = min_t(u32, most, folio_nr_pages(folio) - folio_page_idx(folio, *pages));
+	while (count < most && pages[count] == *pages + count)
+		count++;
+	return count;
+}
+
+/**
+ * rpcrdma_cursor_to_folios - describe a gap-free run in fewer entries than pages
+ * @cursor: moved past the run
+ * @sg: an initialised scatterlist that is not chained; its end mark is left alone
+ * @max_entries: how much of @sg may be used
+ * @max_pages: the most that the run may cover
+ *
+ * Each entry lies in one folio, so a reference to its first page holds all of it.
+ *
+ * Return: the entries used; 0 unless the range starts with a page of a large folio.
+ */
+u32 rpcrdma_cursor_to_folios(struct rpcrdma_cursor *cursor, struct scatterlist *sg,
+			     u32 max_entries, u32 max_pages)
+{
+	struct page **pages = NULL;
+	u32 left = min_t(u32, pages_ahead(cursor, &pages), max_pages * PAGE_SIZE);
+	u32 entries = 0;
+
+	if (!left || !folio_test_large(page_folio(*pages)))
+		return 0;
+	while (left && entries < max_entries) {
+		u32 most = min_t(u32, DIV_ROUND_UP(left, PAGE_SIZE), MAX_ENTRY_PAGES);
+		u32 count = pages_together(pages, most);
+		u32 length = min_t(u32, left, count * PAGE_SIZE);
+
+		sg_set_page(&sg[entries++], *pages, length, 0);
+		advance(cursor, length);
+		pages += count;
+		left -= length;
+	}
+	return entries;
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_cursor_to_folios, RPCRDMA);

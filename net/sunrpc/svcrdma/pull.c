@@ -27,7 +27,7 @@
  * @all_posted: there is no next round
  * @buf: the whole RPC message
  * @page_count: in @pages
- * @pages: of @buf
+ * @pages: of @buf; whole folios, with one reference to each
  */
 struct svcrdma_pull {
 	struct rpcrdma_item item;
@@ -44,12 +44,44 @@ struct svcrdma_pull {
 	struct page *pages[];
 };
 
+/* The largest that the per-CPU lists serve. A megabyte of them is one work request. */
+#define FOLIO_ORDER	get_order(SZ_32K)
+
+static void shrink(struct svcrdma_pull *pull, u32 count)
+{
+	while (pull->page_count > count) {
+		struct folio *folio = page_folio(pull->pages[pull->page_count - 1]);
+
+		pull->page_count -= folio_nr_pages(folio);
+		folio_put(folio);
+	}
+}
+
+static bool add_folio(struct svcrdma_pull *pull, gfp_t gfp, u32 order, int node)
+{
+	struct page *first = alloc_pages_node(node, gfp | __GFP_COMP, order);
+
+	for (u32 i = 0; first && i < BIT(order); i++)
+		pull->pages[pull->page_count++] = first + i;
+	return first;
+}
+
+/* Large folios are taken only while they lie ready: nothing is reclaimed for them. */
+static void grow(struct svcrdma_pull *pull, u32 count, int node)
+{
+	while (count - pull->page_count >= BIT(FOLIO_ORDER) &&
+	       add_folio(pull, (GFP_KERNEL & ~__GFP_RECLAIM) | __GFP_NOWARN, FOLIO_ORDER, node))
+		;
+	while (pull->page_count < count && add_folio(pull, GFP_KERNEL, 0, node))
+		;
+}
+
 static void pull_free(struct rpcrdma_item *item)
 {
 	struct svcrdma_pull *pull = container_of(item, struct svcrdma_pull, item);
 
 	atomic_long_sub(pull->page_count, &pull->conn->pull_pages);
-	release_pages(pull->pages, pull->page_count);
+	shrink(pull, 0);
 	kvfree(pull);
 }
 
@@ -80,13 +112,8 @@ static bool resize(struct svcrdma_pull *pull, u32 count, int node)
 {
 	long before = pull->page_count;
 
-	while (pull->page_count > count)
-		put_page(pull->pages[--pull->page_count]);
-	for (; pull->page_count < count; pull->page_count++) {
-		pull->pages[pull->page_count] = alloc_pages_node(node, GFP_KERNEL, 0);
-		if (!pull->pages[pull->page_count])
-			break;
-	}
+	shrink(pull, count);
+	grow(pull, count, node);
 	atomic_long_add(pull->page_count - before, &pull->conn->pull_pages);
 	return pull->page_count == count;
 }

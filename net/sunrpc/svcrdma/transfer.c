@@ -16,8 +16,17 @@ struct piece {
 	struct scatterlist sg[];
 };
 
-/* So that a piece is never a high-order allocation, and always fits one MR. */
+/* So that a piece is never a high-order allocation. */
 #define MAX_ENTRIES	((SZ_4K - sizeof(struct piece)) / sizeof(struct scatterlist))
+
+/* The RDMA core makes no deeper MR, and counts on a piece's entries to fit one. */
+#define MAX_MR_PAGES	256U
+
+/* How large a piece may be. Without @folio_pages, each entry is one page. */
+struct piece_limits {
+	u32 entries;
+	u32 folio_pages;
+};
 
 void svcrdma_transfer_init(struct svcrdma_transfer *transfer, enum dma_data_direction direction)
 {
@@ -25,22 +34,24 @@ void svcrdma_transfer_init(struct svcrdma_transfer *transfer, enum dma_data_dire
 	INIT_LIST_HEAD(&transfer->pieces);
 }
 
-static struct piece *piece_create(struct rpcrdma_cursor *cursor, u32 most)
+static struct piece *piece_create(struct rpcrdma_cursor *cursor, struct piece_limits most)
 {
-	u32 entries = min_t(u32, most, cursor->remaining / PAGE_SIZE + 2);
+	u32 entries = min_t(u32, most.entries, cursor->remaining / PAGE_SIZE + 2);
 	struct piece *piece = kmalloc(struct_size(piece, sg, entries), GFP_KERNEL);
 
 	if (!piece)
 		return NULL;
 	sg_init_table(piece->sg, entries);
-	piece->entries = rpcrdma_cursor_to_sg(cursor, piece->sg, entries);
+	piece->entries = rpcrdma_cursor_to_folios(cursor, piece->sg, entries, most.folio_pages) ?:
+			 rpcrdma_cursor_to_sg(cursor, piece->sg, entries);
 	sg_mark_end(&piece->sg[piece->entries - 1]);
 	return piece;
 }
 
-/* Adds up to @most pages from the front of @rest, which moves past them. */
+/* Adds a piece from the front of @rest, which moves past them. */
 static int add_piece(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn,
-		     const struct xdr_buf *buf, struct svcrdma_extent *rest, u32 most)
+		     const struct xdr_buf *buf, struct svcrdma_extent *rest,
+		     struct piece_limits most)
 {
 	struct rpcrdma_cursor cursor = rpcrdma_cursor(buf, rest->start, rest->length);
 	struct piece *piece = piece_create(&cursor, most);
@@ -75,17 +86,21 @@ static int add_piece(struct svcrdma_transfer *transfer, struct rpcrdma_conn *con
 int svcrdma_transfer_add(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn,
 			 const struct xdr_buf *buf, struct svcrdma_extent extent)
 {
+	u32 mr_pages = conn->pd->device->attrs.max_fast_reg_page_list_len;
 	int err = 0;
 
 	while (extent.length && !err) {
-		/* Whole work requests, with none left half empty in mid-transfer. */
-		u32 most = rounddown(MAX_ENTRIES, conn->limits.send_sges);
+		struct piece_limits most = {
+			/* Whole work requests, with none left half empty in mid-transfer. */
+			.entries = rounddown(MAX_ENTRIES, conn->limits.send_sges),
+			.folio_pages = min_not_zero(mr_pages, MAX_MR_PAGES),
+		};
 
 		/* An MR refuses the gap that bounce buffers may put beside a partial page. */
 		do {
 			err = add_piece(transfer, conn, buf, &extent, most);
-			most /= 2;
-		} while (err == -EINVAL && most);
+			most = (struct piece_limits) { .entries = most.entries / 2 };
+		} while (err == -EINVAL && most.entries);
 	}
 	return err;
 }

@@ -4,7 +4,7 @@
 # shim.h stands in for all of these, so they are made empty.
 STUBS := $(addprefix $(O)/stubs/, asm/byteorder.h rdma/ib_verbs.h rdma/rdma_cm.h \
 	$(patsubst %,linux/%.h,completion dma-direction export highmem inet kref limits list minmax \
-			       mm rwsem scatterlist spinlock string sunrpc/xdr types workqueue))
+			       mm rwsem scatterlist sizes spinlock string sunrpc/xdr types workqueue))
 
 SHIM := -include $(TOP)/tools/testing/unit/shim.h -I$(TOP)/include -I$(TOP)/net/sunrpc \
 	-I$(O)/stubs

@@ -1,15 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Pages, scatterlists and xdr_bufs. A page is known by its address.
+ * Pages, scatterlists and xdr_bufs. A page is known by its address, and a
+ * folio is an aligned run of shim_folio_pages pages.
  */
 
 #define PAGE_SHIFT	12
 #define PAGE_SIZE	4096UL
+#define SZ_64K		65536
 #define XDR_UNIT	4
 
 #define offset_in_page(address)	((uintptr_t)(address) % PAGE_SIZE)
 
-struct page;
+struct page {
+	char bytes[PAGE_SIZE];
+};
+
+struct folio;
+
+__attribute__((weak)) unsigned int shim_folio_pages = 1;
+
+#define folio_nr_pages(folio)		shim_folio_pages
+#define folio_test_large(folio)		((folio) && shim_folio_pages > 1)
+#define folio_page_idx(folio, at)	((at) - (struct page *)(folio))
+
+static inline struct folio *page_folio(struct page *page)
+{
+	return (struct folio *)(page - (uintptr_t)page / PAGE_SIZE % shim_folio_pages);
+}
 
 static inline struct page *virt_to_page(const void *address)
 {

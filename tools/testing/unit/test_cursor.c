@@ -124,6 +124,72 @@ static void the_pages_are_one_run(void)
 	assert_int_equal(range.remaining, 0);
 }
 
+#define MANY_PAGES	80
+
+/* Pages that mostly follow one another, in folios of any size. Nothing reads them. */
+static struct rpcrdma_cursor draw_folios(u32 jump_once_in)
+{
+	static struct page *many[MANY_PAGES];
+	static struct xdr_buf shape = { .pages = many };
+	struct page *next = (struct page *)(1024 * PAGE_SIZE);
+
+	for (int i = 0; i < MANY_PAGES; i++) {
+		if (jump_once_in && one_in(jump_once_in))
+			next += draw(1, 40);
+		many[i] = next++;
+	}
+	shape.page_len = draw(1, MANY_PAGES * PAGE_SIZE);
+	return rpcrdma_cursor(&shape, 0, shape.page_len);
+}
+
+static void an_entry_stays_in_one_folio_and_keeps_the_order(void)
+{
+	struct rpcrdma_cursor range = draw_folios(10);
+	u32 max_entries = draw(1, MANY_PAGES), max_pages = draw(1, MANY_PAGES);
+	struct scatterlist *sg = malloc(max_entries * sizeof(*sg));
+	u32 entries, bytes = 0;
+
+	shim_folio_pages = 1 << draw(1, 6);
+	entries = rpcrdma_cursor_to_folios(&range, sg, max_entries, max_pages);
+	assert_in_range(entries, 1, max_entries);
+	for (u32 i = 0; i < entries; bytes += sg[i++].length) {
+		assert_int_equal(offset_in_page(bytes) + sg[i].offset, 0);
+		assert_in_range(sg[i].length, 1, SZ_64K);
+		for (u32 n = 0; n * PAGE_SIZE < sg[i].length; n++) {
+			assert_ptr_equal(sg[i].page + n, range.buf->pages[bytes / PAGE_SIZE + n]);
+			assert_ptr_equal(page_folio(sg[i].page + n), page_folio(sg[i].page));
+		}
+	}
+	assert_int_equal(range.offset, bytes);
+	assert_in_range(bytes, 1, min(max_pages * PAGE_SIZE, range.buf->page_len));
+	free(sg);
+}
+
+static void a_whole_folio_is_one_entry(void)
+{
+	struct rpcrdma_cursor range = draw_folios(0);
+	struct scatterlist sg[MANY_PAGES];
+
+	shim_folio_pages = 8;
+	assert_int_equal(rpcrdma_cursor_to_folios(&range, sg, MANY_PAGES, MANY_PAGES),
+			 DIV_ROUND_UP(range.buf->page_len, 8 * PAGE_SIZE));
+	assert_int_equal(range.remaining, 0);
+}
+
+static void small_folios_and_partial_pages_are_left_alone(void)
+{
+	struct rpcrdma_cursor range = draw_folios(0);
+	struct rpcrdma_cursor partial = rpcrdma_cursor(range.buf, 1, U32_MAX);
+	struct scatterlist sg[MANY_PAGES];
+
+	shim_folio_pages = 8;
+	assert_int_equal(rpcrdma_cursor_to_folios(&partial, sg, MANY_PAGES, MANY_PAGES), 0);
+	assert_int_equal(rpcrdma_cursor_to_folios(&range, sg, MANY_PAGES, 0), 0);
+	shim_folio_pages = 1;
+	assert_int_equal(rpcrdma_cursor_to_folios(&range, sg, MANY_PAGES, MANY_PAGES), 0);
+	assert_int_equal(range.offset, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest cursor_tests[] = {
@@ -132,6 +198,9 @@ int main(void)
 		property(writing_changes_the_range_alone),
 		property(runs_cover_the_range_without_gaps),
 		property(the_pages_are_one_run),
+		property(an_entry_stays_in_one_folio_and_keeps_the_order),
+		property(a_whole_folio_is_one_entry),
+		property(small_folios_and_partial_pages_are_left_alone),
 	};
 
 	return cmocka_run_group_tests(cursor_tests, NULL, NULL);

@@ -74,6 +74,27 @@ def test_reads_that_end_early_at_the_end_of_the_file(pair, version):
             }} | cksum""")
 
 
+@on_both_drivers
+@pytest.mark.pairings("ours-ours", "stock-ours")
+def test_data_in_large_folios(pair):
+    """Both the server's own pages for a WRITE, and its page cache."""
+    pair.server.run(f"""
+        echo 1 >/proc/sys/vm/compact_memory
+        mount -o remount,huge=always {nfs.EXPORT}
+        head -c {2 * MIB + 70001} /dev/urandom >{nfs.EXPORT}/huge
+        mount -o remount,huge=never {nfs.EXPORT}
+        grep -q 'ShmemHugePages: *[1-9]' /proc/meminfo""")
+    with pair.mount() as mnt, \
+            tracing(pair.server, "rpcrdma/svcrdma_post_read_chunk") as trace:
+        pair.client.run(f"""
+            cd {mnt}
+            dd if=huge of=whole bs=1M iflag=direct oflag=direct
+            dd if=huge of=odd bs=300001 iflag=direct oflag=direct""")
+    pair.server.run(f"cd {nfs.EXPORT}; cmp huge whole; cmp huge odd")
+    if pair.client_is_ours and pair.server_is_ours:
+        assert {event.number("sqecount") for event in trace} == {1}
+
+
 def fio(client, mnt, options, timeout=120):
     """Write at random with deep queues, then read back and verify."""
     report = client.run(
