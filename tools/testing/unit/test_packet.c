@@ -412,6 +412,25 @@ static void a_lid_is_unicast_and_selects_its_format(void)
 	free(address);
 }
 
+static void a_packet_with_the_next_psn_is_as_if_encoded_afresh(void)
+{
+	u8 bytes[SOFTHFI_MAX_HEADER] = {}, expected[SOFTHFI_MAX_HEADER] = {};
+	struct softhfi_packet packet = draw_packet(), next;
+
+	while (packet.header.l4 == SOFTHFI_L4_FM)
+		packet = draw_packet();
+	if (one_in(4))
+		packet.header.psn = 0x7fffffff;
+	next = packet;
+	next.header.psn = (packet.header.psn + 1) % 0x80000000;
+	softhfi_wire_encode(&next, expected);
+
+	softhfi_wire_encode(&packet, bytes);
+	softhfi_wire_next_psn(&packet, bytes);
+	assert_same_packet(&packet, &next);
+	assert_memory_equal(bytes, expected, sizeof(bytes));
+}
+
 int main(void)
 {
 	const struct CMUnitTest packet_tests[] = {
@@ -432,6 +451,7 @@ int main(void)
 		property(a_damaged_packet_stays_within_its_datagram),
 		property(psns_compare_across_their_wrap),
 		property(a_lid_is_unicast_and_selects_its_format),
+		property(a_packet_with_the_next_psn_is_as_if_encoded_afresh),
 	};
 
 	return cmocka_run_group_tests(packet_tests, NULL, NULL);

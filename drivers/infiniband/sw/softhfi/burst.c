@@ -68,35 +68,44 @@ static void account(struct softhfi_qp *qp, const struct softhfi_packet *packet, 
 		trace_sdma_output_ibhdr(ibdev, packet, header);
 }
 
-/**
- * softhfi_burst_add - send a packet, now or when the QP is unlocked
- * @qp: locked
- * @packet: not yet measured
- * @payload: where the packet's payload comes from, if it has one; moved past it
- *
- * A packet that cannot be sent is lost, as it could be on the wire.
- */
-void softhfi_burst_add(struct softhfi_qp *qp, struct softhfi_packet *packet,
-		       struct rvt_sge_state *payload)
+/* A packet that cannot be sent is lost, as it could be on the wire. */
+static void append(struct softhfi_qp *qp, const struct softhfi_packet *packet, const u8 *header,
+		   struct rvt_sge_state *payload)
 {
 	struct softhfi_burst *burst = &qp->burst;
-	u8 header[SOFTHFI_MAX_HEADER];
 
-	softhfi_wire_measure(packet);
 	if (burst->skb && !extend(burst, qp->path.room, packet->size))
 		softhfi_burst_send(qp);
 	if (!burst->skb && !begin(qp)) {
 		if (packet->payload)
 			rvt_skip_sge(payload, packet->payload, false);
-		return;
-	}
-
-	softhfi_wire_encode(packet, header);
-	if (softhfi_fill(burst->skb, packet, header, payload)) {
+	} else if (softhfi_fill(burst->skb, packet, header, payload)) {
 		account(qp, packet, header);
 	} else {
 		softhfi_qp_drop(qp, SOFTHFI_DROP_NO_MEMORY);
 		kfree_skb(burst->skb);
 		burst->skb = NULL;
+	}
+}
+
+/**
+ * softhfi_burst_add_run - send packets, now or when the QP is unlocked
+ * @qp: locked
+ * @packet: the first, not yet measured; the others differ only by their rising PSNs
+ * @count: how many; at least one
+ * @payload: where their payloads come from, if they have any; moved past them
+ */
+void softhfi_burst_add_run(struct softhfi_qp *qp, struct softhfi_packet *packet, u32 count,
+			   struct rvt_sge_state *payload)
+{
+	u8 header[SOFTHFI_MAX_HEADER];
+
+	softhfi_wire_measure(packet);
+	softhfi_wire_encode(packet, header);
+	for (;;) {
+		append(qp, packet, header, payload);
+		if (!--count)
+			return;
+		softhfi_wire_next_psn(packet, header);
 	}
 }

@@ -175,9 +175,15 @@ void softhfi_qp_unlock(struct softhfi_qp *qp) __releases(&qp->rvt->r_lock);
 void softhfi_qp_forget_routes(struct softhfi_dev *dev);
 
 /* burst.c */
-void softhfi_burst_add(struct softhfi_qp *qp, struct softhfi_packet *packet,
-		       struct rvt_sge_state *payload);
+void softhfi_burst_add_run(struct softhfi_qp *qp, struct softhfi_packet *packet, u32 count,
+			   struct rvt_sge_state *payload);
 void softhfi_burst_send(struct softhfi_qp *qp);
+
+static inline void softhfi_burst_add(struct softhfi_qp *qp, struct softhfi_packet *packet,
+				     struct rvt_sge_state *payload)
+{
+	softhfi_burst_add_run(qp, packet, 1, payload);
+}
 
 /* fill.c */
 bool softhfi_fill_fits(const struct sk_buff *skb, u32 size);

@@ -182,25 +182,27 @@ static bool may_fetch(const struct rvt_qp *rvt, int right)
 	return rvt->qp_access_flags & right && rvt->r_max_rd_atomic;
 }
 
-static void send_read_responses(struct softhfi_qp *qp, u32 psn, struct rvt_sge_state *from,
-				u32 length)
+/* Sends @count responses of @length bytes each. */
+static void send_responses(struct softhfi_qp *qp, u8 opcode, u32 psn, u32 count, u32 length,
+			   struct rvt_sge_state *from)
 {
-	u32 left = length;
+	struct softhfi_packet packet = response(qp, opcode, psn);
 
-	do {
-		u32 part = min_t(u32, left, BIT(qp->responder.shift));
-		struct softhfi_packet packet;
-		u8 opcode;
+	packet.payload = length;
+	softhfi_burst_add_run(qp, &packet, count, from);
+}
 
-		if (left == length)
-			opcode = part == left ? SOFTHFI_READ_ONLY : SOFTHFI_READ_FIRST;
-		else
-			opcode = part == left ? SOFTHFI_READ_LAST : SOFTHFI_READ_MIDDLE;
-		packet = response(qp, opcode, psn++);
-		packet.payload = part;
-		softhfi_burst_add(qp, &packet, from);
-		left -= part;
-	} while (left);
+static void answer_read(struct softhfi_qp *qp, u32 psn, struct rvt_sge_state *from, u32 length)
+{
+	u32 last = softhfi_packets(length, qp->responder.shift) - 1;
+	u32 full = BIT(qp->responder.shift);
+
+	if (last)
+		send_responses(qp, SOFTHFI_READ_FIRST, psn, 1, full, from);
+	if (last > 1)
+		send_responses(qp, SOFTHFI_READ_MIDDLE, psn + 1, last - 1, full, from);
+	send_responses(qp, last ? SOFTHFI_READ_LAST : SOFTHFI_READ_ONLY, psn + last, 1,
+		       length - last * full, from);
 }
 
 /* After a loss the parts of a Read may be cut differently, so one can be partly new. */
@@ -230,7 +232,7 @@ static u8 serve_read(struct softhfi_qp *qp, const struct softhfi_packet *packet,
 		cancel_ack(resp);
 	}
 	resp->served += count;
-	send_read_responses(qp, psn, &access.bytes, packet->length);
+	answer_read(qp, psn, &access.bytes, packet->length);
 	softhfi_remote_end(&access);
 	return DONE;
 }

@@ -119,7 +119,7 @@ static u32 base_size(u8 l4)
 	return TUNNEL_SIZE + LRH_16B_SIZE + (l4 == SOFTHFI_L4_FM ? FM_SIZE : BTH_SIZE);
 }
 
-static void measure_header(struct softhfi_packet *packet)
+static inline void measure_header(struct softhfi_packet *packet)
 {
 	packet->traits = softhfi_opcode_traits(packet->header.opcode);
 	if (packet->header.l4 == SOFTHFI_L4_FM)
@@ -196,6 +196,11 @@ static u8 *encode_lrh_16b(const struct softhfi_header *header, u8 *at)
 	return at + LRH_16B_SIZE;
 }
 
+static u32 last_bth_word(const struct softhfi_header *header)
+{
+	return FIELD_PREP(BTH2_ACK, header->ack) | (header->psn & SOFTHFI_PSN_MASK);
+}
+
 static u8 *encode_bth(const struct softhfi_header *header, u16 traits, u8 *at)
 {
 	u32 first = FIELD_PREP(BTH0_OPCODE, header->opcode) | FIELD_PREP(BTH0_SE, header->se) |
@@ -214,7 +219,7 @@ static u8 *encode_bth(const struct softhfi_header *header, u16 traits, u8 *at)
 	}
 	at = put32(at, first);
 	at = put32(at, second);
-	return put32(at, FIELD_PREP(BTH2_ACK, header->ack) | (header->psn & SOFTHFI_PSN_MASK));
+	return put32(at, last_bth_word(header));
 }
 
 static void encode_extended(const struct softhfi_packet *packet, u8 *at)
@@ -259,6 +264,19 @@ void softhfi_wire_encode(const struct softhfi_packet *packet, u8 *bytes)
 		put32(put32(at, header->dest_qpn & QPN), header->src_qpn & QPN);
 	else
 		encode_extended(packet, encode_bth(header, packet->traits, at));
+}
+
+/**
+ * softhfi_wire_next_psn - turn an encoded packet into the one that follows it
+ * @packet: one with a BTH
+ * @bytes: as softhfi_wire_encode() wrote them
+ */
+void softhfi_wire_next_psn(struct softhfi_packet *packet, u8 *bytes)
+{
+	struct softhfi_header *header = &packet->header;
+
+	header->psn = (header->psn + 1) & SOFTHFI_PSN_MASK;
+	put32(bytes + base_size(header->l4) - 4, last_bth_word(header));
 }
 
 static u32 take32(const u8 **at)

@@ -175,6 +175,7 @@ enum softhfi_wire_error {
 u16 softhfi_opcode_traits(u8 opcode);
 void softhfi_wire_measure(struct softhfi_packet *packet);
 void softhfi_wire_encode(const struct softhfi_packet *packet, u8 *bytes);
+void softhfi_wire_next_psn(struct softhfi_packet *packet, u8 *bytes);
 enum softhfi_wire_error softhfi_wire_decode(struct softhfi_packet *packet, const u8 *bytes,
 					    u32 available);
 u32 softhfi_wire_lid(const u8 address[16], bool is_16b);
