@@ -151,6 +151,17 @@ static void take_error(struct reader *in, struct rpcrdma_header *header)
 	}
 }
 
+/* Most messages are an RDMA_MSG with no chunks: the procedure and three list links are 0. */
+static bool take_plain(struct rpcrdma_header *header, const __be32 *word, u32 length,
+		       u32 version)
+{
+	if (length < RPCRDMA_MIN_HEADER || be32_to_cpu(word[1]) != version ||
+	    (word[3] | word[4] | word[5] | word[6]))
+		return false;
+	rpcrdma_header_init(header, be32_to_cpu(word[0]), version, be32_to_cpu(word[2]), RDMA_MSG);
+	return true;
+}
+
 /**
  * rpcrdma_header_decode - check and decode the start of a received message
  * @header: the result. Its chunks point into @message.
@@ -167,6 +178,9 @@ enum rpcrdma_fault rpcrdma_header_decode(struct rpcrdma_header *header,
 {
 	struct reader in = { .next = message, .words = length / WORD_SIZE };
 	u32 fixed[FIXED_WORDS];
+
+	if (likely(take_plain(header, message, length, version)))
+		return RPCRDMA_FAULT_NONE;
 
 	for (int i = 0; i < FIXED_WORDS; i++)
 		fixed[i] = take_u32(&in);
