@@ -11,7 +11,7 @@
 #include <linux/spinlock.h>
 
 struct rpcrdma_item {
-	struct list_head idle_link;
+	struct rpcrdma_item *next_idle;
 	struct list_head all_link;
 };
 
@@ -40,7 +40,7 @@ struct rpcrdma_item_ops {
 struct rpcrdma_pool {
 	spinlock_t lock;	/* see above */
 	const struct rpcrdma_item_ops *ops;
-	struct list_head idle;
+	struct rpcrdma_item *idle;
 	struct list_head all;
 	u32 count;
 	u32 lent;

@@ -13,11 +13,19 @@ void rpcrdma_pool_init(struct rpcrdma_pool *pool,
 		       const struct rpcrdma_item_ops *ops)
 {
 	spin_lock_init(&pool->lock);
-	INIT_LIST_HEAD(&pool->idle);
 	INIT_LIST_HEAD(&pool->all);
 	pool->ops = ops;
 }
 EXPORT_SYMBOL_NS_GPL(rpcrdma_pool_init, RPCRDMA);
+
+static struct rpcrdma_item *pop_idle(struct rpcrdma_pool *pool)
+{
+	struct rpcrdma_item *item = pool->idle;
+
+	if (item)
+		pool->idle = item->next_idle;
+	return item;
+}
 
 static void count_loan(struct rpcrdma_pool *pool)
 {
@@ -51,11 +59,9 @@ struct rpcrdma_item *rpcrdma_pool_take(struct rpcrdma_pool *pool)
 	struct rpcrdma_item *item;
 
 	spin_lock(&pool->lock);
-	item = list_first_entry_or_null(&pool->idle, struct rpcrdma_item, idle_link);
-	if (item) {
-		list_del(&item->idle_link);
+	item = pop_idle(pool);
+	if (item)
 		count_loan(pool);
-	}
 	spin_unlock(&pool->lock);
 	return item;
 }
@@ -72,8 +78,10 @@ void rpcrdma_pool_give(struct rpcrdma_pool *pool, struct rpcrdma_item *item)
 
 	spin_lock(&pool->lock);
 	closed = pool->closed;
-	if (!closed)
-		list_add(&item->idle_link, &pool->idle);
+	if (!closed) {
+		item->next_idle = pool->idle;
+		pool->idle = item;
+	}
 	pool->lent--;
 	spin_unlock(&pool->lock);
 
@@ -99,15 +107,13 @@ void rpcrdma_pool_trim(struct rpcrdma_pool *pool)
 
 	spin_lock(&pool->lock);
 	while (pool->count > max(pool->peak, pool->floor)) {
-		item = list_last_entry(&pool->idle, struct rpcrdma_item, idle_link);
-		list_move(&item->idle_link, &surplus);
-		list_del(&item->all_link);
+		list_move(&pop_idle(pool)->all_link, &surplus);
 		pool->count--;
 	}
 	pool->peak = pool->lent;
 	spin_unlock(&pool->lock);
 
-	list_for_each_entry_safe(item, next, &surplus, idle_link) {
+	list_for_each_entry_safe(item, next, &surplus, all_link) {
 		revoke_item(pool, item);
 		pool->ops->free(item);
 	}
@@ -120,7 +126,7 @@ EXPORT_SYMBOL_NS_GPL(rpcrdma_pool_trim, RPCRDMA);
  */
 void rpcrdma_pool_close(struct rpcrdma_pool *pool)
 {
-	struct rpcrdma_item *item, *next;
+	struct rpcrdma_item *item;
 
 	list_for_each_entry(item, &pool->all, all_link)
 		revoke_item(pool, item);
@@ -129,9 +135,8 @@ void rpcrdma_pool_close(struct rpcrdma_pool *pool)
 	pool->closed = true;
 	spin_unlock(&pool->lock);
 
-	list_for_each_entry_safe(item, next, &pool->idle, idle_link)
+	while ((item = pop_idle(pool)))
 		pool->ops->free(item);
-	INIT_LIST_HEAD(&pool->idle);
 	INIT_LIST_HEAD(&pool->all);
 }
 EXPORT_SYMBOL_NS_GPL(rpcrdma_pool_close, RPCRDMA);
