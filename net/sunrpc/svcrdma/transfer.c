@@ -48,7 +48,7 @@ static struct piece *piece_create(struct rpcrdma_cursor *cursor, struct piece_li
 	return piece;
 }
 
-/* Adds a piece from the front of @rest, which moves past them. */
+/* Adds a piece from the front of @rest, which moves past it. */
 static int add_piece(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn,
 		     const struct xdr_buf *buf, struct svcrdma_extent *rest,
 		     struct piece_limits most)

@@ -17,11 +17,16 @@ struct page {
 
 struct folio;
 
-__attribute__((weak)) unsigned int shim_folio_pages = 1;
+#pragma weak shim_folio_pages
+unsigned int shim_folio_pages = 1;
 
-#define folio_nr_pages(folio)		shim_folio_pages
-#define folio_test_large(folio)		((folio) && shim_folio_pages > 1)
+#define folio_test_large(folio)		(folio_nr_pages(folio) > 1)
 #define folio_page_idx(folio, at)	((at) - (struct page *)(folio))
+
+static inline unsigned int folio_nr_pages(const struct folio *folio)
+{
+	return shim_folio_pages;
+}
 
 static inline struct folio *page_folio(struct page *page)
 {

@@ -74,9 +74,7 @@ def test_reads_that_end_early_at_the_end_of_the_file(pair, version):
             }} | cksum""")
 
 
-@on_both_drivers
-@pytest.mark.pairings("ours-ours", "stock-ours")
-def test_data_in_large_folios(pair):
+def copy_in_large_folios(pair):
     """Both the server's own pages for a WRITE, and its page cache."""
     pair.server.run(f"""
         echo 1 >/proc/sys/vm/compact_memory
@@ -91,8 +89,15 @@ def test_data_in_large_folios(pair):
             dd if=huge of=whole bs=1M iflag=direct oflag=direct
             dd if=huge of=odd bs=300001 iflag=direct oflag=direct""")
     pair.server.run(f"cd {nfs.EXPORT}; cmp huge whole; cmp huge odd")
+    return trace
+
+
+@on_both_drivers
+@pytest.mark.pairings("ours-ours", "stock-ours")
+def test_data_in_large_folios(pair):
+    pulls = copy_in_large_folios(pair)
     if pair.client_is_ours and pair.server_is_ours:
-        assert {event.number("sqecount") for event in trace} == {1}
+        assert {event.number("sqecount") for event in pulls} == {1}
 
 
 def fio(client, mnt, options, timeout=120):
@@ -157,6 +162,7 @@ def test_long_fio(healthy, version, direct):
 @ours_alone
 def test_every_shape_of_call_and_deep_queues(healthy):
     every_shape(healthy)
+    copy_in_large_folios(healthy)
     with healthy.mount() as mnt:
         exchange(healthy, mnt, LANDMARKS, "direct")
         fio(healthy.client, mnt, "--direct=1 --size=12M "
