@@ -46,6 +46,10 @@ struct svcrdma_pull {
 
 /* The largest that the per-CPU lists serve. A megabyte of them is one work request. */
 #define FOLIO_ORDER	get_order(SZ_32K)
+#define FOLIO_PAGES	(1U << FOLIO_ORDER)
+
+/* Large folios are taken only while they lie ready: not by reclaim, nor from reserves. */
+#define FOLIO_GFP	((GFP_KERNEL & ~__GFP_RECLAIM) | __GFP_NOMEMALLOC | __GFP_NOWARN)
 
 static void shrink(struct svcrdma_pull *pull, u32 count)
 {
@@ -66,11 +70,13 @@ static bool add_folio(struct svcrdma_pull *pull, gfp_t gfp, u32 order, int node)
 	return first;
 }
 
-/* Large folios are taken only while they lie ready: nothing is reclaimed for them. */
 static void grow(struct svcrdma_pull *pull, u32 count, int node)
 {
-	while (count - pull->page_count >= BIT(FOLIO_ORDER) &&
-	       add_folio(pull, (GFP_KERNEL & ~__GFP_RECLAIM) | __GFP_NOWARN, FOLIO_ORDER, node))
+	/* The odd pages of a shorter call make way, so that the folios come first. */
+	if (round_down(count, FOLIO_PAGES) > pull->page_count)
+		shrink(pull, round_down(pull->page_count, FOLIO_PAGES));
+	while (count - pull->page_count >= FOLIO_PAGES &&
+	       add_folio(pull, FOLIO_GFP, FOLIO_ORDER, node))
 		;
 	while (pull->page_count < count && add_folio(pull, GFP_KERNEL, 0, node))
 		;

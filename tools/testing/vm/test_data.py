@@ -86,6 +86,7 @@ def copy_in_large_folios(pair):
             tracing(pair.server, "rpcrdma/svcrdma_post_read_chunk") as trace:
         pair.client.run(f"""
             cd {mnt}
+            dd if=huge of=short bs=16K count=1 oflag=direct
             dd if=huge of=whole bs=1M iflag=direct oflag=direct
             dd if=huge of=odd bs=300001 iflag=direct oflag=direct""")
     pair.server.run(f"cd {nfs.EXPORT}; cmp huge whole; cmp huge odd")
