@@ -46,7 +46,9 @@ def parse(operation: Operation, output: str) -> float:
     calls = operation.per_batch * (operation.batches + 1)
     if not calls <= sent <= calls + 8:
         raise LabError(f"{calls} calls made {sent} {operation.procedure}s")
-    return statistics.median(costs)
+    # The scheduler keeps to one of two orders for a while, 4% apart in cost.
+    # A median would jump between them.
+    return statistics.mean(costs)
 
 
 def _cost(guest: Guest, contender: Contender, operation: Operation) -> float:

@@ -11,6 +11,7 @@ from .subjects import Operation, running
 
 REST_SECONDS = 30
 CREDITS = 64
+FEW, MANY = 10, 500
 MOST_OF_STOCKS_MEMORY = 1 / 3
 MOST_GROWTH_IN_COST = 1.02
 
@@ -52,20 +53,20 @@ def _cost_among(guest: Guest, count: int) -> float:
     """In one script, or the guest's clock would race to the idle timeouts."""
     read = Operation("READ", 4096, 64)
     plan = crowd.Plan(guest, count)
+    reads = [read.command(2, f"{at}/file") for at in plan.mounts]
     *costs, qps = map(int, guest.run("\n".join([
-        plan.add_addresses, *plan.mount_scripts,
-        *(read.command(2, f"{at}/file") for at in plan.mounts),
+        plan.add_addresses, *plan.mount_scripts, *reads * (MANY // count),
         "rdma resource show qp | grep -c ' RC '",
         plan.unmount, plan.delete_addresses]), timeout=3600).split())
     if qps != 2 * count:
         raise LabError(f"{count} connections had {qps} queue pairs")
-    return statistics.median(costs)
+    return statistics.mean(costs)
 
 
 def report_scale(guest: Guest) -> None:
     with running("ours", guest, guest):
-        few, many = _cost_among(guest, 10), _cost_among(guest, 500)
+        few, many = _cost_among(guest, FEW), _cost_among(guest, MANY)
     table.heading("Thousands of instructions for an NFSv3 READ of 4 KiB")
-    table.row("among 10 connections", [f"{few / 1000:.1f}"])
-    table.row("among 500", [f"{many / 1000:.1f}", table.verdict(
+    table.row(f"among {FEW} connections", [f"{few / 1000:.1f}"])
+    table.row(f"among {MANY}", [f"{many / 1000:.1f}", table.verdict(
         "flat cost", many <= few * MOST_GROWTH_IN_COST)])

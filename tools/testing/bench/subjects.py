@@ -34,9 +34,9 @@ class Contender:
 
 
 OPERATIONS = {
-    "GETATTR": Operation("GETATTR", 0, 256, 25),
-    "4K-READ": Operation("READ", 4096, 256, 25),
-    "4K-WRITE": Operation("WRITE", 4096, 256, 25),
+    "GETATTR": Operation("GETATTR", 0, 256, 50),
+    "4K-READ": Operation("READ", 4096, 256, 50),
+    "4K-WRITE": Operation("WRITE", 4096, 256, 50),
     "1M-READ": Operation("READ", MIB, 16),
     "1M-WRITE": Operation("WRITE", MIB, 16),
 }
