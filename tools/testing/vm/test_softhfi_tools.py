@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Unmodified rdma-core and perftest, between two guests."""
 
-import ipaddress
 import re
 
 import pytest
@@ -16,7 +15,7 @@ CM_LISTENER = "[[ $(rdma resource show cm_id) = *LISTEN*rping* ]]"
 
 
 def gid_index(guest, address):
-    wanted = ipaddress.IPv6Address(gid(address)).exploded
+    wanted = gid(address).hex(":", 2)
     return int(guest.run(f"""
         cd /sys/class/infiniband/hfi0/ports/1/gids
         for index in *; do

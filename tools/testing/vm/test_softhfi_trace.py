@@ -119,13 +119,15 @@ def test_the_plugin_prints_what_the_kernel_prints(guest, provider, tmp_path):
 @over("16b")
 def test_events_and_counters_tell_what_the_driver_decided(guests):
     guest, other = guests
-    with probe.running(guest) as running, netem("loss 100%", guest), \
-            counting(guest) as counted, tracing(guest, "softhfi") as trace:
+    with probe.running(guest) as running, counting(guest) as counted, \
+            tracing(guest, "softhfi") as trace:
         device = Device(running)
         qp = device.rc_qp()
         qp.connect(other.address, 99, Terms(timeout=14, retries=2))
-        qp.post(Work.SEND, (0, 100))
-        device.completion()
+        # Not sooner: connecting may need ARP.
+        with netem("loss 100%", guest):
+            qp.post(Work.SEND, (0, 100))
+            device.completion()
         assert qp.state() == State.ERROR
 
     def of_qp(name):

@@ -13,6 +13,7 @@
 #include "link.h"
 
 #define DEADLINE_MS	20000
+#define REFUSAL_MS	1000
 #define MAX_WINDOWS	64
 #define READ_DEPTH	16
 #define MAX_RETRIES	7
@@ -304,6 +305,9 @@ static int sleep_on(struct ibv_cq *cq, int timeout_ms)
 	if (ready[0].revents && !ibv_get_cq_event(cq->channel, &cq, &context))
 		ibv_ack_cq_events(cq, 1);
 	if (ready[1].revents && !await_event(conn.events, RDMA_CM_EVENT_DISCONNECTED, 0, NULL)) {
+		/* A refusal that came first may still be on its way through the device. */
+		if (cq == conn.id->send_cq && !ready[0].revents)
+			poll(ready, 1, REFUSAL_MS);
 		/* The flush that follows is what reports the end. */
 		rdma_disconnect(conn.id);
 	}
