@@ -3,6 +3,7 @@
 
 import statistics
 import time
+from itertools import cycle, islice
 
 from lab import Guest, LabError, crowd, memory
 
@@ -12,6 +13,7 @@ from .subjects import Operation, running
 REST_SECONDS = 30
 CREDITS = 64
 FEW, MANY = 10, 500
+SAMPLES = 32
 MOST_OF_STOCKS_MEMORY = 1 / 3
 MOST_GROWTH_IN_COST = 1.02
 
@@ -51,11 +53,13 @@ def report_memory(guest: Guest) -> None:
 
 def _cost_among(guest: Guest, count: int) -> float:
     """In one script, or the guest's clock would race to the idle timeouts."""
-    read = Operation("READ", 4096, 64)
+    # The batch that warms is long enough to fill every connection's pools.
+    read = Operation("READ", 4096, 32 * crowd.PER_MOUNT)
     plan = crowd.Plan(guest, count)
-    reads = [read.command(2, f"{at}/file") for at in plan.mounts]
+    reads = [read.command(1, f"{at}/file")
+             for at in islice(cycle(plan.mounts), SAMPLES)]
     *costs, qps = map(int, guest.run("\n".join([
-        plan.add_addresses, *plan.mount_scripts, *reads * (MANY // count),
+        plan.add_addresses, *plan.mount_scripts, *reads,
         "rdma resource show qp | grep -c ' RC '",
         plan.unmount, plan.delete_addresses]), timeout=3600).split())
     if qps != 2 * count:
