@@ -46,7 +46,7 @@ struct svcrdma_pull {
 
 /* The largest that the per-CPU lists serve. A megabyte of them is one work request. */
 #define FOLIO_ORDER	get_order(SZ_32K)
-#define FOLIO_PAGES	(1U << FOLIO_ORDER)
+#define FOLIO_PAGES	BIT(FOLIO_ORDER)
 
 /* Large folios are taken only while they lie ready: not by reclaim, nor from reserves. */
 #define FOLIO_GFP	((GFP_KERNEL & ~__GFP_RECLAIM) | __GFP_NOMEMALLOC | __GFP_NOWARN)
