@@ -14,8 +14,8 @@ from pathlib import Path
 from lab import nfs
 from lab.trace import RECORDING, TRACEFS
 from observe import transport, transports, wait_for_no_connection
-from scenes import (REJECTER, churning, device_removed, mount_once,
-                    mute_button, server_stalled, server_stopped)
+from scenes import (REJECTER, churning, deaf_to_the_cm, device_removed,
+                    mount_once, mute_button, server_stalled, server_stopped)
 
 UNUSED_PORT = 20050
 DELAY = 0.4
@@ -179,7 +179,8 @@ def transport_error(studio):
     server.run(f"cd {nfs.EXPORT}; touch {{1..300}}")
     with studio.pair.mount("3", NO_REVALIDATION) as mnt:
         client.run(f"test -r {mnt}")
-        with studio.recording() as take:
+        # Or the client's disconnect can overtake its NAK, and flush the Write.
+        with deaf_to_the_cm(server), studio.recording() as take:
             with server_stalled(server):
                 client.attempt(f"timeout -s KILL 1 ls -f {mnt}; sleep 0.3")
             wait_for_no_connection(server)

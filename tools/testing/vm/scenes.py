@@ -134,6 +134,18 @@ def short_of_memory(guest):
 
 
 @contextmanager
+def deaf_to_the_cm(guest):
+    """What arrives for soft-RoCE's QP 1 during the block is lost."""
+    guest.run("""
+        tc qdisc add dev eth0 ingress
+        tc filter add dev eth0 ingress protocol ip u32 \
+            match ip dport 4791 0xffff match u32 1 0xffffff at 32 action drop
+        """)
+    yield
+    guest.run("tc qdisc delete dev eth0 ingress")
+
+
+@contextmanager
 def mute_button(guest, percent=100):
     """Yield a block within which what the guest sends is lost.
 
