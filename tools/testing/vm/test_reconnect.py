@@ -147,21 +147,34 @@ def bonded(guest, address):
                         link set eth1 down'""")
 
 
+def fail_over(guest, address, peer):
+    """Hide the new link address from the peer until the guest has reacted.
+
+    Otherwise the peer may be the first to end the connection.
+    """
+    old = guest.run("cat /sys/class/net/bond/address").strip()
+    peer.run(f"ip neighbour replace {address} dev bond lladdr {old}")
+    guest.run("ip link set bond type bond active_slave right")
+    wait_for_event(guest, "rpcrdma_disconnect")
+    peer.run(f"ip neighbour delete {address} dev bond")
+
+
 @slow("ours-ours")
 @on_softhfi
 @needs_nfsd_netlink
 def test_io_survives_a_bond_failover(pair):
     """The server's listener is bound to the address that moves."""
     client, server = pair.client, pair.server
-    with bonded(client, "198.51.100.2"), \
+    with bonded(client, "198.51.100.2") as source, \
             bonded(server, "198.51.100.1") as address, \
             listening_on(server, address):
         client.run(f"mkdir -p {nfs.MOUNT_POINT}; " + nfs.mount_command(
             server, address=address))
         with churning(client, nfs.MOUNT_POINT) as keeps_moving:
-            for guest in pair.ours:
+            for guest, moving, peer in ((client, source, server),
+                                        (server, address, client)):
                 with tracing(guest, "rpcrdma/rpcrdma_disconnect") as ends:
-                    guest.run("ip link set bond type bond active_slave right")
+                    fail_over(guest, moving, peer)
                     keeps_moving()
                 assert "address-changed" in [end.keys["cause"] for end in ends]
                 assert len({end.keys["conn"] for end in ends}) == len(ends)
@@ -372,4 +385,7 @@ def test_teardown_finishes_while_allocations_fail(pair, module):
                     disconnect(pair.client)
                     time.sleep(1)
             keeps_moving()
-    wait_for_no_rdma_objects(*pair.ours)
+    wait_for_no_rdma_objects(pair.client)
+    # A client with no memory could not say that it was disconnecting.
+    with server_stopped(pair.server):
+        wait_for_no_rdma_objects(pair.server)
