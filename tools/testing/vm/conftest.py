@@ -98,7 +98,8 @@ def machines(pytestconfig, root):
 def examine(guest):
     """What the debug kernel has to say after the last test."""
     coverage.collect(guest)
-    assert memory.leaks(guest) == ""
+    leaks = memory.leaks(guest)
+    assert not leaks, f"{guest.name}:\n{leaks}"
 
 
 def tidy(guest):
