@@ -43,6 +43,17 @@ static void conn_destroy(struct work_struct *work)
 	rpcrdma_conn_put(conn);
 }
 
+/*
+ * An unfinished handshake is ended by destroying the CM ID. An iWARP stream is
+ * ended by the drain: after a graceful close, soft-iWARP's drain passes over
+ * requests, and they complete later.
+ */
+static bool needs_disconnect(const struct rpcrdma_conn *conn)
+{
+	return conn->failure.stage == RPCRDMA_ESTABLISHED &&
+	       !rdma_protocol_iwarp(conn->cm_id->device, conn->cm_id->port_num);
+}
+
 static void conn_stop(struct work_struct *work)
 {
 	struct rpcrdma_conn *conn = container_of(work, struct rpcrdma_conn, stop_work);
@@ -54,8 +65,7 @@ static void conn_stop(struct work_struct *work)
 	cancel_delayed_work_sync(&conn->tick_work);
 	rpcrdma_debugfs_remove(conn);
 
-	/* An unfinished handshake is ended by destroying the CM ID. */
-	if (conn->failure.stage == RPCRDMA_ESTABLISHED)
+	if (needs_disconnect(conn))
 		rdma_disconnect(conn->cm_id);
 	if (conn->started) {
 		rpcrdma_report_disconnect(conn);

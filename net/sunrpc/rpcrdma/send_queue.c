@@ -261,14 +261,15 @@ void rpcrdma_sq_tick(struct rpcrdma_conn *conn)
 	spin_unlock(&sq->lock);
 }
 
-/*
- * After the drain. An unsignalled chain that saw no error is taken to be done.
- * One that was owed a completion is not, since a drain may skip an RDMA Read.
- */
+/* After the drain. An unsignalled chain that saw no error is taken to be done. */
 void rpcrdma_sq_retire_all(struct rpcrdma_conn *conn)
 {
 	struct rpcrdma_op *op;
 	LIST_HEAD(done);
+
+	/* A completion that the drain did not bring could come for freed memory. */
+	list_for_each_entry(op, &conn->sq.posted, link)
+		WARN_ON_ONCE(op->signaled && op->status == IB_WC_SUCCESS);
 
 	list_splice_init(&conn->sq.waiting, &done);
 	list_splice_init(&conn->sq.posted, &done);

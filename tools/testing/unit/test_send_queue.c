@@ -202,9 +202,15 @@ static void a_send_that_overtakes_a_read_does_not_retire_it(void **state)
 	assert_false(read.xid);
 
 	/* Nor does a drain that passes it over make it a success. */
+	expect_function_call(shim_warn);
 	rpcrdma_sq_retire_all(&conn);
 	assert_true(read.xid);
 	assert_int_equal(read.status, IB_WC_WR_FLUSH_ERR);
+}
+
+void shim_warn(void)
+{
+	function_called();
 }
 
 static void tick_for(int seconds)

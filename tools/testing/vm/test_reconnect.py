@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import pytest
 
+from fabric import netem
 from faults import allocations_failing
 from lab import Trace, modules, nfs, providers, tracing
 from marks import in_torture, needs_nfsd_netlink, ours_alone, slow
@@ -369,6 +370,26 @@ def test_packets_are_dropped_during_connects(pair):
                 time.sleep(2)
         keeps_moving()
     assert len(attempts) >= 3
+
+
+@pytest.mark.torture
+@ours_alone
+@pytest.mark.kernels("debug")
+@pytest.mark.parametrize("provider", ["siw"])
+def test_the_drain_flushes_a_read_that_is_under_way(pair):
+    """After a graceful close, soft-iWARP's drain would pass over it."""
+    client, server = pair.client, pair.server
+    with pair.mount("3") as mnt:
+        client.run(f"touch {mnt}/file")
+        with tracing(server, "rpcrdma/svcrdma_post_read_chunk"), \
+                netem("delay 4s", client):
+            writer = client.spawn(f"dd if=/dev/zero of={mnt}/file bs=64k "
+                                  "count=1 oflag=direct conv=notrunc")
+            wait_for_event(server, "svcrdma_post_read_chunk", 60)
+            nfs.stop_server(server)
+        nfs.start_server(server)
+        writer.finish()
+    assert server.get(f"{nfs.EXPORT}/file") == bytes(64 << 10)
 
 
 @pytest.mark.torture
