@@ -6,6 +6,8 @@ import re
 from .guest import Guest
 
 KMEMLEAK = "/sys/kernel/debug/kmemleak"
+# In the stack of the one object that the kernel itself is known to lose.
+SIW_PAGE_LIST = "siw_pbl_alloc"
 
 
 def kernel_kib(guest: Guest) -> int:
@@ -25,11 +27,12 @@ def kernel_kib(guest: Guest) -> int:
         kib[key] for key in ("MemFree", "Buffers", "Cached", "AnonPages"))
 
 
-def leaks(guest: Guest) -> str:
-    """What kmemleak reports, in the debug kernel.
+def leaks(guest: Guest) -> list[str]:
+    """Each object that kmemleak reports, in the debug kernel.
 
     It reports what is five seconds old, and was the same in two scans.
     """
-    return guest.run(f"""
+    report = guest.run(f"""
         echo scan >{KMEMLEAK}; sleep 5; echo scan >{KMEMLEAK}
         cat {KMEMLEAK}; echo clear >{KMEMLEAK}""", timeout=900)
+    return re.findall(r"^unreferenced .*\n(?: .*\n)*", report, re.M)

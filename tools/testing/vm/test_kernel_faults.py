@@ -9,14 +9,16 @@ import random
 
 import pytest
 
-from lab import modules, nfs
+from faults import injecting
+from lab import memory, modules, nfs
 from peer import nfs4
 from peer.rpc import Results
 from peer.xdr import u32
 from scenes import churning, mount_once
 from workloads import PAGE
 
-pytestmark = [pytest.mark.torture, pytest.mark.kernels("6.12")]
+pytestmark = pytest.mark.torture
+on_6_12 = pytest.mark.kernels("6.12")
 
 LAST_FRAGMENT = 1 << 31
 DATA = random.Random(0).randbytes(8 * PAGE)
@@ -42,6 +44,7 @@ def over_tcp(server, *operations):
     return call.values(Results(talk.finish()))
 
 
+@on_6_12
 def test_nfsd_garbles_the_second_read_of_a_compound(stock):
     _, server = stock
     server.put(f"{nfs.EXPORT}/file", DATA)
@@ -49,6 +52,7 @@ def test_nfsd_garbles_the_second_read_of_a_compound(stock):
     assert first == DATA[:1001] and second != DATA[:5002]
 
 
+@on_6_12
 def test_nfsd_garbles_the_second_write_of_a_compound(stock):
     _, server = stock
     server.put(f"{nfs.EXPORT}/file", b"")
@@ -58,6 +62,7 @@ def test_nfsd_garbles_the_second_write_of_a_compound(stock):
     assert stored[:cut] == DATA[:cut] and stored[cut:] != DATA[cut:]
 
 
+@on_6_12
 def test_sunrpc_forgets_to_wake_a_writer_of_dstaddr(stock):
     client, server = stock
     with nfs.mounted(client, server, "3", proto="tcp") as mnt, \
@@ -71,6 +76,7 @@ def test_sunrpc_forgets_to_wake_a_writer_of_dstaddr(stock):
             [ $status = 124 ]""", timeout=600)
 
 
+@on_6_12
 def test_stock_leaks_a_connection_that_nfsd_has_not_accepted(stock):
     """nfsd listens, but has no thread. The lab then avoids the unloading."""
     client, server = stock
@@ -89,6 +95,7 @@ def test_stock_leaks_a_connection_that_nfsd_has_not_accepted(stock):
     assert server.run(ids) == ""
 
 
+@on_6_12
 def test_soft_roce_loses_its_management_qp_with_its_link(stock):
     """The request to disconnect is what cannot be sent."""
     client, server = stock
@@ -102,3 +109,24 @@ def test_soft_roce_loses_its_management_qp_with_its_link(stock):
     client.run("sleep 3; rdma resource show qp | grep 'GSI state ERR'")
     for guest in stock:
         guest.discard()
+
+
+@pytest.mark.kernels("debug")
+@pytest.mark.parametrize("provider", ["siw"])
+def test_soft_iwarp_leaks_the_page_list_of_an_mr_that_it_cannot_finish(stock):
+    client, server = stock
+    # The PD's own MR must still be made.
+    with injecting(client, ["failslab"], 100, """
+            aim() {
+                grep -F '[siw]' /proc/kallsyms | sort | grep -w -A 1 $2 | {
+                    read start _; echo 0x$start >$1-start
+                    read end _; echo 0x$end >$1-end; }
+            }
+            echo N >ignore-gfp-wait
+            aim require siw_mr_add_mem; aim reject siw_get_dma_mr"""):
+        # A stale pointer on some stack can hide one leak from kmemleak.
+        for _ in range(4):
+            client.attempt(f"timeout -s KILL 5 {mount_once(server.address)}")
+    leaks = memory.leaks(client)
+    assert leaks and all(memory.SIW_PAGE_LIST in leak for leak in leaks)
+    client.discard()
