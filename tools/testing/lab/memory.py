@@ -35,4 +35,4 @@ def leaks(guest: Guest) -> list[str]:
     report = guest.run(f"""
         echo scan >{KMEMLEAK}; sleep 5; echo scan >{KMEMLEAK}
         cat {KMEMLEAK}; echo clear >{KMEMLEAK}""", timeout=900)
-    return re.findall(r"^unreferenced .*\n(?: .*\n)*", report, re.M)
+    return [leak for leak in re.split(r"(?m)^(?=\S)", report) if leak]
