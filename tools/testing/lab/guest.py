@@ -15,6 +15,8 @@ from .channel import TIMEOUT, Channel, Process, Timeout
 from .host import LabError
 from .root import Root
 
+MEMORY_MIB = 2048
+
 KERNEL_TROUBLE = re.compile(
     r"WARNING:|BUG:|kernel BUG|Oops|Kernel panic|Call Trace:|UBSAN:"
     r"|blocked for more than|detected stall|general protection fault")
@@ -42,6 +44,7 @@ class Guest:
         self.address6 = f"2001:db8::{number}"
         self.installed: set[object] = set()
         self._number = number
+        self.memory_mib = MEMORY_MIB
         self._console = directory / f"{name}.console"
         self._console.touch()
         self._cables = cables
@@ -56,6 +59,12 @@ class Guest:
     def running(self) -> bool:
         return self._qemu is not None and self._qemu.poll() is None
 
+    def set_memory(self, mib: int) -> None:
+        """A change powers the guest off."""
+        if mib != self.memory_mib:
+            self.discard()
+            self.memory_mib = mib
+
     def power_on(self) -> Process:
         """Boot from a fresh disk. The guest is up when the process ends."""
         self.discard()
@@ -63,7 +72,7 @@ class Guest:
         ours, theirs = socket.socketpair()
         fds = [theirs.fileno()]
         argv = qemu.command(self.root, self._console, theirs.fileno(),
-                            self._count_instructions)
+                            self.memory_mib, self._count_instructions)
         for index, cable in enumerate(self._cables):
             fds.append(cable.fileno())
             argv += qemu.card(cable.fileno(), self._number, index)

@@ -59,13 +59,14 @@ def _quoted(path: Path) -> str:
     return str(path).replace(",", ",,")
 
 
-def command(root: Root, console: Path, agent_fd: int,
+def command(root: Root, console: Path, agent_fd: int, memory_mib: int,
             count_instructions: bool) -> list[str]:
     """A guest with no network, whose disk forgets all that it is given."""
     return [
         # QEMU must not outlive a lab that is killed outright.
         "setpriv", "--pdeathsig", "KILL",
-        *QEMU, *_processor(root, count_instructions).split(), "-m", "2G",
+        *QEMU, *_processor(root, count_instructions).split(),
+        "-m", str(memory_mib),
         "-kernel", str(root.vmlinuz), "-initrd", str(root.initramfs()),
         "-append", KERNEL_ARGS, "-serial", f"file:{console}",
         "-drive",

@@ -9,6 +9,7 @@ import pytest
 
 from lab import (Guest, LabError, Root, Timeout, coverage, memory, modules,
                  network, nfs, providers, tracing)
+from lab.guest import MEMORY_MIB
 from lab.root import DEFAULT_KERNEL, KERNELS
 
 GUESTS = pytest.StashKey[tuple]()
@@ -31,8 +32,15 @@ def pytest_generate_tests(metafunc):
             "pairing", metafunc.config.getoption("pairings").split(","))
 
 
+def memory_of(item):
+    """The MiB of the client and of the server."""
+    marker = item.get_closest_marker("memory")
+    sizes = marker.kwargs if marker else {}
+    return tuple(sizes.get(name, MEMORY_MIB) for name in ("client", "server"))
+
+
 def pytest_collection_modifyitems(config, items):
-    """Group tests by provider and pairing: changing either takes seconds."""
+    """Group tests by memory, provider and pairing: a change takes seconds."""
     def parameter(item, name):
         params = item.callspec.params if hasattr(item, "callspec") else {}
         return params.get(name, "")
@@ -42,7 +50,8 @@ def pytest_collection_modifyitems(config, items):
 
     def group(item):
         """Soft-RoCE first, for tests that take the machines as they are."""
-        return parameter(item, "provider").replace("rxe", ""), pairing(item)
+        return ([-mib for mib in memory_of(item)],
+                parameter(item, "provider").replace("rxe", ""), pairing(item))
 
     def wanted(item):
         choices = {"pairings": pairing(item),
@@ -93,6 +102,15 @@ def machines(pytestconfig, root):
         if pytestconfig.getoption("kernel") == "debug":
             network.side_by_side(*(partial(examine, guest) for guest in guests
                                    if guest.running))
+
+
+@pytest.fixture(autouse=True)
+def sized_machines(request):
+    for guest, mib in zip(request.config.stash.get(GUESTS, ()),
+                          memory_of(request.node)):
+        if guest.running and guest.root.is_debug and mib != guest.memory_mib:
+            examine(guest)
+        guest.set_memory(mib)
 
 
 def examine(guest):
