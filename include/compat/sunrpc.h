@@ -9,6 +9,11 @@
 #include <linux/sunrpc/svc_xprt.h>
 #include <linux/sunrpc/xprt.h>
 
+/* Kernels that lack the mount option fatal_neterrors. */
+#ifndef RPC_TASK_NETUNREACH_FATAL
+#define RPC_TASK_NETUNREACH_FATAL 0
+#endif
+
 /* The call has the first @count of rq_pages, and the reply none as yet. */
 static inline void compat_svc_call_has_pages(struct svc_rqst *rqstp, u32 count)
 {

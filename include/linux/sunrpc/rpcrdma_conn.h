@@ -309,15 +309,6 @@ static inline u32 rpcrdma_recv_xid(const struct rpcrdma_recv *recv)
 	return recv->length >= XDR_UNIT ? be32_to_cpup(recv->buffer.data) : 0;
 }
 
-/* Whether @recv, whose @header is valid, holds an RPC as the backchannel sends it. */
-static inline bool rpcrdma_recv_is_plain(const struct rpcrdma_recv *recv,
-					 const struct rpcrdma_header *header, u32 direction)
-{
-	return header->proc == RDMA_MSG && !rpcrdma_header_has_chunks(header) &&
-	       !rpcrdma_check_rpc(header, recv->buffer.data + RPCRDMA_MIN_HEADER,
-				  recv->length - RPCRDMA_MIN_HEADER, direction);
-}
-
 /* The send queue: send_queue.c */
 void rpcrdma_op_init(struct rpcrdma_conn *conn, struct rpcrdma_op *op, u32 xid,
 		     void (*retire)(struct rpcrdma_op *op));

@@ -68,9 +68,11 @@ enum rpcrdma_cause {
 	RPCRDMA_CAUSE_PROTOCOL,
 };
 
+/* @transient: the peer rejected a request to connect, but may well take the next. */
 struct rpcrdma_failure {
 	enum rpcrdma_cause cause;
 	enum rpcrdma_state stage;
+	bool transient;
 	char reason[120];
 };
 

@@ -41,6 +41,8 @@ static void fail_rejected(struct rpcrdma_conn *conn, int status)
 	struct rdma_cm_id *cm_id = conn->cm_id;
 	bool iwarp = rdma_protocol_iwarp(cm_id->device, cm_id->port_num);
 
+	/* The server's CM has now dropped what it had from before this host's reboot. */
+	conn->failure.transient = !iwarp && status == IB_CM_REJ_STALE_CONN;
 	if (status == (iwarp ? -ECONNREFUSED : IB_CM_REJ_INVALID_SERVICE_ID))
 		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_LISTENER,
 				  "no listener for RDMA on that port");

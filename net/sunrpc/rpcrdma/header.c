@@ -375,6 +375,9 @@ const char *rpcrdma_fault_text(enum rpcrdma_fault fault)
 		[RPCRDMA_FAULT_XID]		= "XID differs from the RPC message's",
 		[RPCRDMA_FAULT_DIRECTION]	= "RPC message has the wrong direction",
 		[RPCRDMA_FAULT_NOT_OFFERED]	= "chunk exceeds what was offered",
+		[RPCRDMA_FAULT_SEGMENTS]	= "not the segments offered, filled in order",
+		[RPCRDMA_FAULT_ITEM_LENGTH]	= "Write chunk's length is not its data item's",
+		[RPCRDMA_FAULT_CALLBACK_CHUNKS]	= "callback has chunks",
 		[RPCRDMA_FAULT_NO_CALL]		= "no call with this XID is in flight",
 		[RPCRDMA_FAULT_NO_ROOM]		= "reply fits neither inline nor its chunks",
 	};

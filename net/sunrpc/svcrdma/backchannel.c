@@ -79,7 +79,8 @@ bool svcrdma_bc_receive(struct svcrdma_call *call)
 	/* Pairs with bc_setup(). */
 	struct rpc_xprt *xprt = smp_load_acquire(&conn->xprt.xpt_bc_xprt);
 
-	if (!xprt || !rpcrdma_recv_is_plain(&call->recv, header, RPC_REPLY))
+	if (!xprt || header->proc != RDMA_MSG || rpcrdma_header_has_chunks(header) ||
+	    rpcrdma_check_rpc(header, call_inline(call), call_inline_length(call), RPC_REPLY))
 		return false;
 
 	trace_svcrdma_cb_reply(&conn->core.ident, call->recv.cid, header->xid);

@@ -143,27 +143,59 @@ static const char *enqueue(struct xprtrdma_conn *conn, struct svc_serv *serv,
 	return NULL;
 }
 
+/* RFC 8167, section 5.3. Return: as enqueue(). */
+static const char *refuse_chunks(struct xprtrdma_conn *conn, const struct rpcrdma_header *call)
+{
+	struct rpcrdma_tag tag = { .client_id = -1, .xid = call->xid };
+	struct xprtrdma_send *send = NULL;
+	struct rpcrdma_header error;
+	unsigned int flags;
+	u32 length;
+
+	xprtrdma_report_fault(conn, call, RPCRDMA_FAULT_CALLBACK_CHUNKS);
+	tag.conn = conn->core.ident.conn;
+
+	/* A completion handler must neither wait for I/O nor let Sends pile up. */
+	flags = memalloc_noio_save();
+	if (!rpcrdma_sq_backlogged(&conn->core))
+		send = xprtrdma_send_get(conn, &tag);
+	memalloc_noio_restore(flags);
+	if (!send)
+		return "it has chunks, and there is no room to say so";
+
+	rpcrdma_header_init(&error, call->xid, call->version, XPRTRDMA_CALLBACK_SLOTS, RDMA_ERROR);
+	error.error = ERR_CHUNK;
+	length = rpcrdma_header_encode(&error, send->core.buffer.data,
+				       conn->core.terms.inline_send);
+	xprtrdma_send_post(conn, send, rpcrdma_send_prepare(&send->core, length));
+	return NULL;
+}
+
 /*
- * @recv holds an inline RPC call. Return: false if this transport takes none.
+ * @recv holds an RPC call. Return: false if this transport takes none.
  *
  * A server may not send a callback twice on one connection. So if we have to
  * drop one, we drop the connection too.
  */
-bool xprtrdma_bc_receive(struct xprtrdma_conn *conn, const struct rpcrdma_recv *recv)
+bool xprtrdma_bc_receive(struct xprtrdma_conn *conn, const struct rpcrdma_recv *recv,
+			 const struct rpcrdma_header *header)
 {
 	const __be32 *message = recv->buffer.data + RPCRDMA_MIN_HEADER;
+	bool has_chunks = rpcrdma_header_has_chunks(header);
 	struct xprtrdma_xprt *owner = conn->owner;
 	const char *refusal = NULL;
 	struct svc_serv *serv;
 
 	spin_lock(&owner->lock);
 	serv = owner->callback_users ? READ_ONCE(owner->xprt.bc_serv) : NULL;
-	if (serv) {
-		trace_xprtrdma_cb_call(&conn->core.ident, recv->cid, be32_to_cpup(message));
+	if (serv && !has_chunks) {
+		trace_xprtrdma_cb_call(&conn->core.ident, recv->cid, header->xid);
 		refusal = enqueue(conn, serv, message, recv->length - RPCRDMA_MIN_HEADER);
 	}
 	spin_unlock(&owner->lock);
 
+	if (serv && has_chunks)
+		refusal = refuse_chunks(conn, header);
 	if (refusal)
 		rpcrdma_conn_fail(&conn->core, RPCRDMA_CAUSE_RESET, "cannot take a callback: %s",
 				  refusal);

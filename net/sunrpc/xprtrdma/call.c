@@ -83,6 +83,8 @@ int xprtrdma_call_alloc(struct rpc_task *task)
 		return -ENOMEM;
 
 	call->flight = NULL;
+	call->deadline = jiffies;
+	call->answered = false;
 	rqst->rq_buffer = call->buffers;
 	rqst->rq_rbuffer = call->buffers + call_size;
 	return 0;
@@ -135,23 +137,61 @@ int xprtrdma_call_prepare(struct rpc_rqst *rqst, struct xdr_buf *buf)
 }
 
 /*
- * The call will be encoded and sent again, which takes a new connection: on
- * this one it would hold two credits, and might be answered only once.
+ * Has sunrpc encode the call and send it again, which takes a new connection. On
+ * this one it might hold two credits, and NFSv4 forbids a second transmission.
  */
+static void force_retransmit(struct rpc_rqst *rqst)
+{
+	struct xprtrdma_xprt *owner = to_xprtrdma(rqst->rq_xprt);
+	u32 xid = be32_to_cpu(rqst->rq_xid);
+
+	spin_lock(&owner->lock);
+	if (owner->conn && rqst->rq_connect_cookie == READ_ONCE(owner->xprt.connect_cookie)) {
+		if (READ_ONCE(to_call(rqst)->answered))
+			rpcrdma_conn_fail(&owner->conn->core, RPCRDMA_CAUSE_RESET,
+					  "the reply to XID 0x%08x had a bad verifier", xid);
+		else
+			rpcrdma_conn_fail(&owner->conn->core, RPCRDMA_CAUSE_NO_ANSWER,
+					  "no answer to the call with XID 0x%08x before its timeout",
+					  xid);
+	}
+	spin_unlock(&owner->lock);
+}
+
+void xprtrdma_call_wait_for_reply(struct rpc_task *task)
+{
+	struct rpc_rqst *rqst = task->tk_rqstp;
+	struct xprtrdma_call *call = to_call(rqst);
+
+	/*
+	 * sunrpc cuts the wait short at rq_majortimeo, which runs on while a call
+	 * is queued. Only for a soft task does that mark the end of the call.
+	 */
+	if (unlikely(time_before(rqst->rq_majortimeo, call->deadline)) && !RPC_IS_SOFT(task))
+		rqst->rq_majortimeo = call->deadline;
+
+	/*
+	 * After a bad verifier sunrpc waits for another reply, which will not come.
+	 * Later transmissions are left to the timer, so that a server whose every
+	 * verifier is bad does not cost many connections a second.
+	 */
+	if (unlikely(call->answered) && rqst->rq_ntrans == 1)
+		force_retransmit(rqst);
+
+	xprt_wait_for_reply_request_def(task);
+}
+
 void xprtrdma_call_timed_out(struct rpc_xprt *xprt, struct rpc_task *task)
 {
 	struct xprtrdma_call *call = to_call(task->tk_rqstp);
-	struct xprtrdma_xprt *owner = to_xprtrdma(xprt);
 
-	spin_lock(&owner->lock);
-	if (call->flight)
-		rpcrdma_conn_fail(&call->flight->conn->core, RPCRDMA_CAUSE_NO_ANSWER,
-				  "no answer to the call with XID 0x%08x before its timeout",
-				  call->flight->tag.xid);
-	spin_unlock(&owner->lock);
+	/* A soft task that spent its time in a queue says nothing about the server. */
+	if (time_before(jiffies, call->deadline))
+		return;
 
+	force_retransmit(task->tk_rqstp);
 	/* Pairs with detach_call(). Encoding may free pages that were exposed. */
-	wait_event(owner->detached, !smp_load_acquire(&call->flight));
+	wait_event(to_xprtrdma(xprt)->detached, !smp_load_acquire(&call->flight));
 }
 
 /*
@@ -166,5 +206,6 @@ void xprtrdma_call_complete(struct rpc_rqst *rqst, int result)
 
 	if (unlikely(result < 0))
 		cmpxchg(&rqst->rq_task->tk_rpc_status, 0, result);
+	WRITE_ONCE(to_call(rqst)->answered, true);
 	xprt_complete_rqst(rqst->rq_task, max(result, 0));
 }

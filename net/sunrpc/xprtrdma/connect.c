@@ -7,6 +7,7 @@
 
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/delay.h>
 #include <linux/sched/mm.h>
 
 #include "xprtrdma.h"
@@ -16,6 +17,9 @@
 #define CONNECT_TIMEOUT	(8 * HZ)
 #define MIN_BACKOFF	(HZ / 10)
 #define MAX_BACKOFF	(2 * HZ)
+
+/* After a reboot, each connection that the server still has may cost one attempt. */
+#define RETRY_PAUSE_MS	20
 
 struct workqueue_struct *xprtrdma_connect_wq;
 
@@ -38,6 +42,13 @@ static int errno_for(enum rpcrdma_cause cause)
 	default:
 		return -ECONNABORTED;
 	}
+}
+
+/* Not a path that the fabric lacks: that may be a server which is rebooting. */
+static bool lacks_network(const struct rpcrdma_failure *failure)
+{
+	return failure->stage == RPCRDMA_ADDRESS && (failure->cause == RPCRDMA_CAUSE_NO_ROUTE ||
+						     failure->cause == RPCRDMA_CAUSE_NO_DEVICE);
 }
 
 /* Return: whether this is news, and not the same outage for the same cause. */
@@ -109,7 +120,8 @@ static bool publish(struct xprtrdma_xprt *owner, struct xprtrdma_conn *conn)
 	return true;
 }
 
-static int attempt(struct xprtrdma_xprt *owner)
+/* Return: 0 or an errno; -EAGAIN if another attempt is to follow before @deadline. */
+static int attempt(struct xprtrdma_xprt *owner, unsigned long deadline)
 {
 	static const struct rpcrdma_failure success = {
 		.stage = RPCRDMA_ESTABLISHED,
@@ -139,9 +151,33 @@ static int attempt(struct xprtrdma_xprt *owner)
 	rpcrdma_conn_wait_stopped(core);
 	err = errno_for(core->failure.cause);
 	trace_xprtrdma_connect(&core->ident, &core->terms, &core->failure, err, start);
-	log_failed_attempt(owner, core);
+	if (core->failure.transient && time_before(jiffies, deadline))
+		err = -EAGAIN;
+	else
+		log_failed_attempt(owner, core);
 	rpcrdma_conn_put(core);
 	return err;
+}
+
+static int attempt_until_settled(struct xprtrdma_xprt *owner)
+{
+	unsigned long deadline = jiffies + CONNECT_TIMEOUT;
+	int err;
+
+	while ((err = attempt(owner, deadline)) == -EAGAIN)
+		msleep(RETRY_PAUSE_MS);
+	return err;
+}
+
+/* Given an errno that it cannot act on, sunrpc would add three seconds to our backoff. */
+static int status_for_task(const struct xprtrdma_xprt *owner, int err)
+{
+	if (owner->needs_network && (err == -ENETDOWN || err == -ENETUNREACH)) {
+		if (lacks_network(&owner->last_failure))
+			return err;
+		err = -EHOSTUNREACH;
+	}
+	return err && owner->wants_errno ? err : -EAGAIN;
 }
 
 static void connect_worker(struct work_struct *work)
@@ -156,12 +192,11 @@ static void connect_worker(struct work_struct *work)
 
 	flags = memalloc_flags_save(PF_MEMALLOC_NOFS |
 				    (atomic_read(&xprt->swapper) ? PF_MEMALLOC : 0));
-	err = attempt(owner);
+	err = attempt_until_settled(owner);
 	memalloc_flags_restore(flags);
 
-	/* Given an errno, sunrpc would add three seconds to our backoff. */
 	xprt_clear_connecting(xprt);
-	xprt_wake_pending_tasks(xprt, err && owner->wants_errno ? err : -EAGAIN);
+	xprt_wake_pending_tasks(xprt, status_for_task(owner, err));
 	xprt_unlock_connect(xprt, owner);
 }
 
@@ -180,6 +215,11 @@ void xprtrdma_connect(struct rpc_xprt *xprt, struct rpc_task *task)
 
 	WARN_ON_ONCE(!xprt_lock_connect(xprt, task, owner));
 	owner->wants_errno = RPC_IS_SOFTCONN(task) || task->tk_client->cl_autobind;
+	owner->needs_network = task->tk_flags & RPC_TASK_NETUNREACH_FATAL;
+
+	/* Each queued task has an attempt of its own, which will end it and send nothing. */
+	if (owner->needs_network && owner->outage && lacks_network(&owner->last_failure))
+		backoff = 0;
 	queue_delayed_work(xprtrdma_connect_wq, &owner->connect_work,
 			   since < backoff ? backoff - since : 0);
 }

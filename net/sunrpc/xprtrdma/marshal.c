@@ -100,6 +100,8 @@ static int map_reply_chunk(struct xprtrdma_flight *flight, struct rpcrdma_header
 {
 	int err;
 
+	/* The buffer may hold an earlier reply to this very call: see deliver_long(). */
+	*(__be32 *)reply->head->iov_base = cpu_to_be32(~header->xid);
 	header->has_reply = true;
 	header->reply = (struct rpcrdma_chunk) {};
 	err = map_range(flight, REPLY_CHUNK, &header->reply, rpcrdma_cursor(reply, 0, U32_MAX));

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What the server sends: finding the flight, checking the reply against what
- * was offered, and putting it where sunrpc will decode it.
+ * What the server sends: finding the flight, and checking the reply against what
+ * was offered.
  */
 
 #include "xprtrdma.h"
 #include <trace/events/xprtrdma.h>
 
-static void report_fault(struct xprtrdma_conn *conn, const struct rpcrdma_header *header,
-			 enum rpcrdma_fault fault)
+void xprtrdma_report_fault(struct xprtrdma_conn *conn, const struct rpcrdma_header *header,
+			   enum rpcrdma_fault fault)
 {
 	const struct rpcrdma_ident *ident = &conn->core.ident;
 	const char *reason = rpcrdma_fault_text(fault);
@@ -40,6 +40,39 @@ static void report_rdma_error(struct xprtrdma_flight *flight, const struct rpcrd
 		trace_xprtrdma_err_unrecognized(&flight->tag, header->error);
 }
 
+/*
+ * A reply returns the segments that were offered, filled in order (RFC 8166,
+ * section 3.4.6). Any other lengths would leave a hole in the caller's memory.
+ */
+static bool is_filled_in_order(const struct xprtrdma_flight *flight,
+			       const struct rpcrdma_chunk *chunk)
+{
+	struct xprtrdma_mr *mr;
+	u32 left = chunk->length;
+	u32 index = 0;
+
+	/* The task has given up, and the MRs have gone. */
+	if (!flight->exposed)
+		return true;
+
+	list_for_each_entry(mr, &flight->mrs, link) {
+		const struct rpcrdma_segment *offered = &mr->region.segment;
+		struct rpcrdma_segment returned;
+
+		if (!left || mr->region.direction != DMA_FROM_DEVICE)
+			continue;
+		returned = rpcrdma_chunk_segment(chunk, index++);
+		if (returned.handle != offered->handle || returned.offset != offered->offset ||
+		    returned.length < min(left, offered->length))
+			return false;
+		/* Only the last may count a pad for which it had no room. */
+		if (returned.length > offered->length && !list_is_last(&mr->link, &flight->mrs))
+			return false;
+		left -= returned.length;
+	}
+	return !left;
+}
+
 /* An old server counts a chunk's pad, even where it had no room to write it. */
 static enum rpcrdma_fault check_chunks(struct xprtrdma_flight *flight,
 				       const struct rpcrdma_header *header)
@@ -55,6 +88,28 @@ static enum rpcrdma_fault check_chunks(struct xprtrdma_flight *flight,
 	if (outcome->written > xdr_align_size(flight->write_room) ||
 	    outcome->long_length > flight->reply_room)
 		return RPCRDMA_FAULT_NOT_OFFERED;
+	if ((outcome->written && !is_filled_in_order(flight, header->writes)) ||
+	    (outcome->long_length && !is_filled_in_order(flight, &header->reply)))
+		return RPCRDMA_FAULT_SEGMENTS;
+	return RPCRDMA_FAULT_NONE;
+}
+
+/*
+ * NFS offers a Write chunk only for a reply's last item, so the inline part must
+ * end with that item's length. An old server leaves the item's pad after it.
+ */
+static enum rpcrdma_fault check_item_length(struct xprtrdma_outcome *outcome,
+					    const __be32 *message)
+{
+	u32 words = outcome->inline_length / XDR_UNIT;
+	u32 length;
+
+	if (!message[words - 1])
+		words--;
+	length = be32_to_cpu(message[words - 1]);
+	outcome->inline_length = words * XDR_UNIT;
+	if (outcome->written != length && outcome->written != xdr_align_size(length))
+		return RPCRDMA_FAULT_ITEM_LENGTH;
 	return RPCRDMA_FAULT_NONE;
 }
 
@@ -64,6 +119,7 @@ static enum rpcrdma_fault check_reply(struct xprtrdma_flight *flight,
 {
 	struct xprtrdma_outcome *outcome = &flight->outcome;
 	enum rpcrdma_fault fault = check_chunks(flight, header);
+	const __be32 *message;
 
 	if (fault)
 		return fault;
@@ -73,8 +129,10 @@ static enum rpcrdma_fault check_reply(struct xprtrdma_flight *flight,
 		return RPCRDMA_FAULT_TWO_MESSAGES;
 
 	outcome->inline_start = rpcrdma_header_size(header);
-	return rpcrdma_check_rpc(header, recv->buffer.data + outcome->inline_start,
-				 recv->length - outcome->inline_start, RPC_REPLY);
+	outcome->inline_length = recv->length - outcome->inline_start;
+	message = recv->buffer.data + outcome->inline_start;
+	fault = rpcrdma_check_rpc(header, message, outcome->inline_length, RPC_REPLY);
+	return !fault && outcome->written ? check_item_length(outcome, message) : fault;
 }
 
 /* RFC 8166, section 3.3.1: a grant of 0 would stop us for ever. */
@@ -92,11 +150,9 @@ static u32 take_grant(struct xprtrdma_flight *flight, u32 granted)
 }
 
 /* Of the RPC message, wherever its parts went. An error has none. */
-static u32 reply_length(const struct xprtrdma_outcome *outcome, const struct rpcrdma_recv *recv)
+static u32 reply_length(const struct xprtrdma_outcome *outcome)
 {
-	u32 in_chunks = outcome->written + outcome->long_length;
-
-	return in_chunks + (outcome->inline_start ? recv->length - outcome->inline_start : 0);
+	return outcome->inline_length + outcome->written + outcome->long_length;
 }
 
 static void take_reply(struct xprtrdma_flight *flight, const struct rpcrdma_header *header,
@@ -111,11 +167,11 @@ static void take_reply(struct xprtrdma_flight *flight, const struct rpcrdma_head
 		fault = check_reply(flight, header, recv);
 
 	if (unlikely(fault)) {
-		report_fault(conn, header, fault);
+		xprtrdma_report_fault(conn, header, fault);
 	} else {
 		credits = take_grant(flight, header->credits);
 		trace_xprtrdma_reply(&flight->tag, credits, header->credits,
-				     reply_length(&flight->outcome, recv));
+				     reply_length(&flight->outcome));
 		xprtrdma_connect_proven(conn->owner);
 		if (unlikely(header->proc == RDMA_ERROR))
 			report_rdma_error(flight, header);
@@ -145,6 +201,19 @@ static bool check_keys(struct xprtrdma_conn *conn, struct xprtrdma_flight *fligh
 	return *invalidated;
 }
 
+/* XIDs do not tell a callback from a reply: each direction has its own. */
+static bool is_call(const struct rpcrdma_recv *recv, const struct rpcrdma_header *header)
+{
+	u32 start;
+
+	if (header->proc != RDMA_MSG)
+		return header->proc == RDMA_NOMSG && header->read_count && !header->reads->position;
+	start = rpcrdma_header_has_chunks(header) ? rpcrdma_header_size(header) :
+						    RPCRDMA_MIN_HEADER;
+	return !rpcrdma_check_rpc(header, recv->buffer.data + start, recv->length - start,
+				  RPC_CALL);
+}
+
 static void dispatch(struct xprtrdma_conn *conn, struct rpcrdma_recv *recv,
 		     const struct ib_wc *wc)
 {
@@ -156,9 +225,7 @@ static void dispatch(struct xprtrdma_conn *conn, struct rpcrdma_recv *recv,
 
 	fault = rpcrdma_header_decode(&header, recv->buffer.data, recv->length,
 				      conn->core.terms.version);
-	/* XIDs do not tell a callback from a reply: each direction has its own. */
-	callback = !fault && rpcrdma_recv_is_plain(recv, &header, RPC_CALL) &&
-		   xprtrdma_bc_receive(conn, recv);
+	callback = !fault && is_call(recv, &header) && xprtrdma_bc_receive(conn, recv, &header);
 	if (!callback && recv->length >= sizeof(header.xid))
 		flight = xprtrdma_flight_find(conn, header.xid);
 
@@ -168,7 +235,7 @@ static void dispatch(struct xprtrdma_conn *conn, struct rpcrdma_recv *recv,
 		take_reply(flight, &header, fault, recv, invalidated);
 	} else {
 		if (!callback)
-			report_fault(conn, &header, fault ?: RPCRDMA_FAULT_NO_CALL);
+			xprtrdma_report_fault(conn, &header, fault ?: RPCRDMA_FAULT_NO_CALL);
 		/* No call has posted a Receive for this message. */
 		xprtrdma_post_recv(conn, recv);
 	}
@@ -186,60 +253,4 @@ void xprtrdma_received(struct rpcrdma_recv *recv, const struct ib_wc *wc)
 	}
 	WRITE_ONCE(conn->watchdog.heard, true);
 	dispatch(conn, recv, wc);
-}
-
-/*
- * The payload is in the pages, and all that came inline goes before it. The
- * head's length was only an estimate, and XDR would shift the pages to make up
- * for the error. Head and tail are one buffer, so move the line between them.
- */
-static int deliver_beside_chunk(struct rpc_rqst *rqst, const void *message, u32 length,
-				u32 written)
-{
-	struct xdr_buf *buf = &rqst->rq_rcv_buf;
-	u32 room = buf->head->iov_len + buf->tail->iov_len;
-
-	if (length > room)
-		return -EIO;
-	memcpy(buf->head->iov_base, message, length);
-	buf->head->iov_len = length;
-	buf->tail->iov_base = buf->head->iov_base + length;
-	buf->tail->iov_len = room - length;
-
-	/* sunrpc checks that its two copies agree. */
-	rqst->rq_private_buf.head[0] = buf->head[0];
-	rqst->rq_private_buf.tail[0] = buf->tail[0];
-	return length + xdr_align_size(min(written, buf->page_len));
-}
-
-/* As from a socket: what does not fit is cut off, for the decoder to miss. */
-static int deliver_inline(const struct xprtrdma_flight *flight, struct xdr_buf *buf,
-			  const void *message, u32 length)
-{
-	u32 in_pages = rpcrdma_cursor(buf, 0, length).remaining;
-
-	in_pages = min(in_pages - min_t(u32, in_pages, buf->head->iov_len), buf->page_len);
-	if (in_pages) {
-		flight->conn->owner->stats.bytes_fixed_up += in_pages;
-		trace_xprtrdma_fixup(&flight->tag, buf, in_pages);
-	}
-	return rpcrdma_cursor_write(rpcrdma_cursor(buf, 0, length), message);
-}
-
-/* The MRs have been unmapped. Return: the length of the reply, or an errno. */
-int xprtrdma_reply_deliver(const struct xprtrdma_flight *flight, struct rpc_rqst *rqst)
-{
-	const struct xprtrdma_outcome *outcome = &flight->outcome;
-	const void *message = flight->reply->buffer.data + outcome->inline_start;
-	u32 length = flight->reply->length - outcome->inline_start;
-
-	if (outcome->error)
-		return outcome->error;
-
-	flight->conn->owner->stats.bytes_placed += outcome->written + outcome->long_length;
-	if (outcome->long_length)
-		return outcome->long_length;
-	if (outcome->written)
-		return deliver_beside_chunk(rqst, message, length, outcome->written);
-	return deliver_inline(flight, &rqst->rq_rcv_buf, message, length);
 }

@@ -72,6 +72,8 @@ static void launch(struct xprtrdma_flight *flight, struct rpc_rqst *rqst,
 
 	trace_xprtrdma_call(&flight->tag, &conn->core.ident, rqst->rq_task);
 	chain = xprtrdma_mrs_register(flight, rpcrdma_send_prepare(&send->core, length));
+	to_call(rqst)->deadline = jiffies + READ_ONCE(rqst->rq_timeout);
+	WRITE_ONCE(to_call(rqst)->answered, false);
 	rqst->rq_xtime = ktime_get();
 	rqst->rq_xmit_bytes_sent += rqst->rq_snd_buf.len;
 

@@ -67,6 +67,7 @@ struct xprtrdma_stats {
  * @last_attempt: when the last connect began
  * @backoff: the least time from that to the next
  * @wants_errno: the task that asked for the connect acts on why it fails
+ * @needs_network: that task fails if this host has no route or no device
  * @outage: a failure has been logged, and no recovery yet
  * @last_failure: the latest, of any connection; under @lock
  * @callback_size: the longest callback message, either way
@@ -88,6 +89,7 @@ struct xprtrdma_xprt {
 	unsigned long last_attempt;
 	unsigned long backoff;
 	bool wants_errno;
+	bool needs_network;
 	bool outage;
 	struct rpcrdma_failure last_failure;
 
@@ -101,11 +103,21 @@ struct xprtrdma_xprt {
 	char hex_address[2 * sizeof(struct in6_addr) + 1];
 };
 
-/* Found from rq_buffer. */
+/**
+ * struct xprtrdma_call - an RPC's buffers, found from rq_buffer
+ * @item: in the transport's pool
+ * @origin: where it goes back to
+ * @flight: its latest transmission, until that ends or the task gives it up
+ * @deadline: when that transmission has had its whole timeout, in jiffies
+ * @answered: sunrpc has been given the reply to it; under sunrpc's queue_lock
+ * @buffers: for the call, and then for the reply
+ */
 struct xprtrdma_call {
 	struct rpcrdma_item item;
 	enum { XPRTRDMA_FROM_POOL, XPRTRDMA_FROM_RESERVE, XPRTRDMA_FROM_HEAP } origin;
 	struct xprtrdma_flight *flight;
+	unsigned long deadline;
+	bool answered;
 	/* Nothing that the CPU writes may share a cache line with DMA. */
 	u8 buffers[] __aligned(ARCH_DMA_MINALIGN);
 };
@@ -114,12 +126,14 @@ struct xprtrdma_call {
  * struct xprtrdma_outcome - what a reply came to
  * @error: fails the RPC, if not 0
  * @inline_start: of the RPC message, in the Receive buffer
+ * @inline_length: of the message there, less any pad of the Write chunk's
  * @written: bytes in the Write chunk
  * @long_length: bytes in the Reply chunk
  */
 struct xprtrdma_outcome {
 	int error;
 	u32 inline_start;
+	u32 inline_length;
 	u32 written;
 	u32 long_length;
 };
@@ -314,6 +328,7 @@ void xprtrdma_call_pool_init(struct xprtrdma_xprt *owner);
 int xprtrdma_call_alloc(struct rpc_task *task);
 void xprtrdma_call_free(struct rpc_task *task);
 int xprtrdma_call_prepare(struct rpc_rqst *rqst, struct xdr_buf *buf);
+void xprtrdma_call_wait_for_reply(struct rpc_task *task);
 void xprtrdma_call_timed_out(struct rpc_xprt *xprt, struct rpc_task *task);
 void xprtrdma_call_complete(struct rpc_rqst *rqst, int result);
 
@@ -359,6 +374,10 @@ void xprtrdma_send_post(struct xprtrdma_conn *conn, struct xprtrdma_send *send,
 
 /* reply.c */
 void xprtrdma_received(struct rpcrdma_recv *recv, const struct ib_wc *wc);
+void xprtrdma_report_fault(struct xprtrdma_conn *conn, const struct rpcrdma_header *header,
+			   enum rpcrdma_fault fault);
+
+/* deliver.c */
 int xprtrdma_reply_deliver(const struct xprtrdma_flight *flight, struct rpc_rqst *rqst);
 
 /* backchannel.c */
@@ -370,7 +389,8 @@ void xprtrdma_bc_destroy(struct rpc_xprt *xprt, unsigned int max_reqs);
 size_t xprtrdma_bc_maxpayload(struct rpc_xprt *xprt);
 unsigned int xprtrdma_bc_num_slots(struct rpc_xprt *xprt);
 void xprtrdma_bc_free_rqst(struct rpc_rqst *rqst);
-bool xprtrdma_bc_receive(struct xprtrdma_conn *conn, const struct rpcrdma_recv *recv);
+bool xprtrdma_bc_receive(struct xprtrdma_conn *conn, const struct rpcrdma_recv *recv,
+			 const struct rpcrdma_header *header);
 int xprtrdma_bc_reply(struct xprtrdma_conn *conn, struct rpc_rqst *rqst);
 bool xprtrdma_bc_send_ahead(struct rpc_rqst *rqst);
 #else
@@ -379,7 +399,8 @@ static inline void xprtrdma_bc_exit(void) {}
 static inline bool xprtrdma_bc_send_ahead(struct rpc_rqst *rqst) { return false; }
 
 static inline bool xprtrdma_bc_receive(struct xprtrdma_conn *conn,
-				       const struct rpcrdma_recv *recv)
+				       const struct rpcrdma_recv *recv,
+				       const struct rpcrdma_header *header)
 {
 	return false;
 }

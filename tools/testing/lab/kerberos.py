@@ -30,17 +30,16 @@ def _configure(guest: Guest, client: Guest, server: Guest) -> None:
         """).encode())
 
 
-def _start_kdc(client: Guest, server: Guest) -> None:
+def _start_kdc(server: Guest) -> None:
     """Start gssproxy too, which accepts contexts on nfsd's behalf."""
     if REALM in server.installed:
         return
-    _configure(server, client, server)
-    server.run(f"""
+    server.run("""
         kdb5_util create -s -P throw-away
         kadmin.local <<<'
-            addprinc -randkey nfs/{server.name}
-            addprinc -randkey nfs/{client.name}
-            ktadd nfs/{server.name} nfs/{client.name}'
+            addprinc -randkey nfs/server
+            addprinc -randkey nfs/client
+            ktadd nfs/server nfs/client'
         krb5kdc &>/dev/null
         gssproxy --daemon &>/dev/null""")
     server.wait_until("[ $(</proc/net/rpc/use-gss-proxy) = 1 ]")
@@ -56,14 +55,17 @@ def _export(server: Guest, flavours: str) -> None:
 def realm(client: Guest, server: Guest) -> Iterator[None]:
     """Within the block the export demands Kerberos, and root has a key.
 
-    rpc.gssd stops afterwards, or every NFSv4 mount would use it.
+    rpc.gssd stops afterwards, or every NFSv4 mount would use it. The server
+    may be its own client.
     """
     def prepare_server() -> None:
-        _start_kdc(client, server)
+        _configure(server, client, server)
+        _start_kdc(server)
         _export(server, "krb5:krb5i:krb5p")
 
     def prepare_client() -> None:
-        _configure(client, client, server)
+        if client is not server:
+            _configure(client, client, server)
         client.run("""
             modprobe rpcsec_gss_krb5
             mkdir -p /run/rpc_pipefs

@@ -8,17 +8,19 @@ from dataclasses import replace
 
 import pytest
 
+from lab import kerberos
 from lab.nfs import EXPORT, MOUNT_POINT
 from marks import cases
 from peer import nfs3, nfs4, private_data, rpc
 from peer.endpoint import AccessRefused, Disconnected
 from peer.header import (ERR_CHUNK, ERR_VERS, RDMA_DONE, RDMA_ERROR, RDMA_MSG,
                          RDMA_MSGP, RDMA_NOMSG, Header, ReadSegment, Segment,
-                         filled, lengths)
+                         decode, filled, lengths)
 from peer.mount import mount_command
 from peer.private_data import INVALIDATING
 from peer.rig import SAMPLE
 from peer.xdr import opaque, u32
+from workloads import setting
 
 pytest_plugins = ["peer.fixtures"]
 
@@ -33,6 +35,7 @@ LISTING = b"a\nb\n"
 
 ANY_SEGMENT = Segment(0x1234, 8, 0)
 SLOTS = "/proc/sys/sunrpc/rdma_slot_table_entries"
+MR_PAGES = "/sys/module/xprtrdma/parameters/mr_pages"
 
 
 def hold(mount, procedure):
@@ -145,6 +148,72 @@ def test_a_bad_write_list_fails_a_read(rig, spoil):
     answer_badly(rig, READ, nfs3.READ, spoil, "xprtrdma_reply_hdr_err")
 
 
+def halves(segment):
+    half = segment.length // 2
+    return [replace(segment, length=half),
+            replace(segment, length=half, offset=segment.offset + half)]
+
+
+@pytest.mark.parametrize("spoil", cases(
+    shorter_than_the_data=lambda good: with_write_chunk(good, length=SIZE - 2),
+    another_key=lambda good: with_write_chunk(good, handle=0x1234),
+    more_segments=lambda good: altered(
+        good, writes=[halves(*good.header.writes[0])]),
+    word_after_the_length=lambda good: good.encode() + u32(8),
+    data_inline_too=lambda good: good.encode() + SAMPLE[:64]))
+def test_a_write_chunk_that_does_not_match_its_data_fails_a_read(rig, spoil):
+    answer_badly(rig, READ, nfs3.READ, spoil, "xprtrdma_reply_hdr_err")
+
+
+@pytest.mark.parametrize("pad", [3, 4])
+def test_a_pad_that_is_left_inline_does_not_shift_the_data(rig, pad):
+    mount = rig.mount()
+    reader = mount.spawn(ODD_READ)
+    response = mount.server.prepare(hold(mount, nfs3.READ))
+
+    mount.server.endpoint.send(response.encode() + bytes(pad))
+
+    assert mount.finish(reader) == SAMPLE[:ODD_SIZE]
+    assert_healthy(rig, mount)
+
+
+def test_a_short_segment_before_a_used_one_fails_a_read(rig):
+    """The bytes between the two would be whatever the pages held before."""
+    rig.unmount()
+    with setting(rig.guest, 32, MR_PAGES):
+        mount = rig.mount()
+    rig.guest.put(f"{EXPORT}/medium", SAMPLE[:200000])
+    reader = mount.spawn(f"{READ} if=medium bs=256K")
+    request = hold(mount, nfs3.READ)
+    reply, data = nfs3.reduce_read_reply(mount.server.execute(request))
+    first, second, *others = filled(*request.header.writes, len(data))
+    chunk = [replace(first, length=first.length - 8),
+             replace(second, length=second.length + 8), *others]
+
+    mount.server.endpoint.rdma_write(first, data[:chunk[0].length])
+    mount.server.endpoint.rdma_write(second, data[chunk[0].length:])
+    mount.server.endpoint.send(
+        Header(request.header.xid, writes=[chunk]).encode() + reply)
+
+    assert_fails_with_eio(mount, reader)
+    assert_healthy(rig, mount, ["xprtrdma_reply_hdr_err"])
+    rig.unmount()
+
+
+def test_an_unwritten_reply_chunk_is_not_taken_for_the_last_reply(rig):
+    mount = rig.mount()
+    assert mount.run(list_new_directory(rig)) == LISTING
+    lister = mount.spawn(list_new_directory(rig))
+    request = hold(mount, nfs3.READDIRPLUS)
+    claimed = filled(request.header.reply, len(mount.server.execute(request)))
+
+    mount.server.endpoint.send(
+        Header(request.header.xid, proc=RDMA_NOMSG, reply=claimed).encode())
+
+    assert_fails_with_eio(mount, lister)
+    assert_healthy(rig, mount, ["xprtrdma_reply_hdr_err"])
+
+
 def test_a_reply_chunk_longer_than_offered_fails_its_rpc(rig):
     def spoil(good):
         chunk = [replace(good.header.reply[0], length=1 << 24)]
@@ -190,6 +259,60 @@ def test_a_malformed_reply_on_nfs3_is_not_taken_for_a_callback(rig, payload):
     answer_badly(rig, FSSTAT, nfs3.FSSTAT,
                  lambda good: good.header.encode() + payload(good.header.xid),
                  "xprtrdma_reply_hdr_err")
+
+
+@pytest.mark.parametrize("chunks", cases(
+    write_chunk={"writes": [[ANY_SEGMENT]]},
+    reply_chunk={"reply": [ANY_SEGMENT]},
+    read_chunk={"reads": [ReadSegment(40, ANY_SEGMENT)]},
+    long_call={"proc": RDMA_NOMSG, "reads": [ReadSegment(0, ANY_SEGMENT)]}))
+def test_a_callback_with_chunks_gets_err_chunk(rig, chunks):
+    """It has the XID of a call in flight, which must come to no harm."""
+    mount = rig.mount(version="4.1")
+    process = mount.spawn(FSSTAT)
+    request = mount.server.intercept(lambda call: True)
+    header = Header(request.header.xid, **chunks)
+    inline = rpc.callback_null(header.xid) * (header.proc == RDMA_MSG)
+
+    mount.server.endpoint.send(header.encode() + inline)
+    answer, _ = decode(mount.server.endpoint.receive(5).message)
+    mount.server.answer(request)
+
+    assert (answer.xid, answer.error) == (header.xid, (ERR_CHUNK,))
+    assert answer.credits
+    mount.finish(process)
+    assert not mount.server.accepted
+    assert rig.events.errors() == ["xprtrdma_reply_hdr_err"]
+
+
+def with_bad_verifier(response):
+    """Changes the last byte of the GSS checksum."""
+    reply = bytearray(response.payload)
+    reply[19 + int.from_bytes(reply[16:20], "big")] ^= 1
+    return replace(response, payload=bytes(reply))
+
+
+@pytest.mark.parametrize("bad_replies, timeo", [(1, 600), (2, 10)])
+def test_a_call_whose_verifier_was_bad_is_sent_again(rig, bad_replies, timeo):
+    """sunrpc waits for a better reply, and NFSv4 never resends by itself.
+
+    The first time is at once; after that, at each timeout.
+    """
+    rig.unmount()
+    with kerberos.realm(rig.guest, rig.guest):
+        mount = rig.mount(version="4.0", options=f"sec=krb5,timeo={timeo},"
+                          "clientaddr=0.0.0.0")
+        process = mount.spawn(FSSTAT)
+        for _ in range(bad_replies):
+            request = mount.server.intercept(lambda call: True)
+            mount.server.send(with_bad_verifier(mount.server.prepare(request)))
+
+        mount.finish(process)
+
+        assert len(rig.events.about("xprtrdma_call",
+                                    request.header.xid)) == bad_replies + 1
+        assert mount.server.accepted == bad_replies
+        rig.unmount()
 
 
 def test_a_grant_of_zero_does_not_stop_the_client(rig):

@@ -11,14 +11,14 @@ import pytest
 
 from fabric import netem
 from faults import allocations_failing
-from lab import Trace, modules, nfs, providers, tracing
+from lab import Trace, crowd, modules, nfs, providers, tracing
 from marks import in_torture, needs_nfsd_netlink, ours_alone, slow
 from observe import (connection, logged, transport, wait_for_event,
                      wait_for_log, wait_for_no_connection,
                      wait_for_no_rdma_objects, xids)
 from scenes import (churning, device_removed, disconnect, doomed_writer,
-                    listening_on, mute_button, second_address, server_stalled,
-                    server_stopped)
+                    listening_on, mount_once, mute_button, second_address,
+                    server_stalled, server_stopped)
 from workloads import exchange, fill_directory
 
 our_client = pytest.mark.pairings("ours-ours", "ours-stock")
@@ -91,6 +91,80 @@ def test_a_long_outage_is_logged_once_and_retried_often(pair):
         f"xprtrdma: cannot connect to {peer}, stage handshake: "
         "no listener for RDMA on that port",
         f"xprtrdma: connection to {peer} restored"]
+
+
+@our_client
+@slow("ours-ours")
+@pytest.mark.parametrize("timeo, outage", [(5, 6), in_torture(20, 60)])
+def test_calls_that_waited_out_an_outage_get_their_whole_timeout(pair, timeo,
+                                                                 outage):
+    """sunrpc's deadline for each has passed long before it is sent."""
+    client, server = pair.client, pair.server
+    with netem("delay 30ms", server), \
+            pair.mount("3", f"hard,timeo={timeo},retrans=1,wsize=4096,"
+                       "actimeo=600") as mnt, \
+            client.spawn(f"""
+                exec 3>{mnt}/file; echo open; read -r _ || true
+                dd if=/dev/zero bs=64K count=1 oflag=direct >&3""") as writer:
+        assert writer.readline() == "open\n"
+        with server_stopped(server):
+            writer.close_stdin()
+            time.sleep(outage)
+        writer.finish(timeout=30)
+        assert transport(client)["connect_count"] == 2
+    assert server.get(f"{nfs.EXPORT}/file") == bytes(64 << 10)
+
+
+@slow("ours-ours")
+@our_client
+def test_a_rebooted_client_mounts_at_the_first_try(pair):
+    """The server still has connections to the QP numbers that it uses again.
+
+    A new device starts its numbers afresh, and sends nothing as the old goes.
+    """
+    client, server = pair.client, pair.server
+    with mute_button(client) as muted:
+        with device_removed(client):
+            pass
+        with crowd.connections(client, server, 4), muted(), \
+                device_removed(client):
+            pass
+        with logged(client) as log, \
+                tracing(client, "rpcrdma/xprtrdma_connect") as attempts:
+            client.run(mount_once(server.address))
+        nfs.unmount_all(client)
+    *stale, last = attempts
+    assert stale and all("stale" in attempt.text for attempt in stale)
+    assert last.number("rc") == 0
+    assert log == []
+
+
+@our_client
+@pytest.mark.kernels("7.3")
+@on_softhfi
+@pytest.mark.parametrize("version", ["3", "4.2"])
+def test_fatal_neterrors_fails_io_when_the_network_has_gone(pair, version):
+    """It is the default for a mount that is made in a network namespace."""
+    client, server = pair.client, pair.server
+    client.run(f"""
+        mkdir -p {nfs.MOUNT_POINT}
+        ip netns add container
+        ip link add inner link eth0 netns container type macvlan
+        nsenter --net=/run/netns/container bash -ec "
+            ip address add 192.0.2.22/24 dev inner
+            ip link set inner up
+            {providers.add_command(client, "inner", "inner")}
+            {nfs.mount_command(server, version, "hard,wsize=4096")}"
+        """)
+    with client.spawn(f"""
+            exec 3>{nfs.MOUNT_POINT}/file; echo open; read -r _ || true
+            dd if=/dev/zero bs=128K count=1 oflag=direct >&3""") as writer:
+        assert writer.readline() == "open\n"
+        client.run("rdma link delete inner; ip -n container link delete inner")
+        writer.close_stdin()
+        assert writer.wait(timeout=20) != 0
+    assert b"error writing" in writer.stderr
+    client.run(f"umount {nfs.MOUNT_POINT}; ip netns delete container")
 
 
 def is_connected(server, local, peer):
