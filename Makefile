@@ -14,6 +14,11 @@ LINUXINCLUDE := -I$(src)/include $(LINUXINCLUDE)
 include $(src)/include/compat/probes.mk
 subdir-ccflags-y := $(COMPAT_FLAGS)
 
+# See include/compat/imports.h.
+CORE_EXPORTS := $(shell sed -n 's/^EXPORT_SYMBOL_NS_GPL.\(\w*\),.*/\1/p' \
+			$(src)/net/sunrpc/rpcrdma/*.c | paste -sd ,)
+export COMPAT_WEAK_IMPORTS := -DCOMPAT_CORE_EXPORTS=$(CORE_EXPORTS) -include compat/weak_imports.h
+
 obj-$(CONFIG_SUNRPC_RDMA_CORE) += net/sunrpc/rpcrdma/
 obj-$(CONFIG_SUNRPC_XPRT_RDMA) += net/sunrpc/xprtrdma/
 obj-$(CONFIG_SUNRPC_SVC_RDMA) += net/sunrpc/svcrdma/
@@ -29,6 +34,7 @@ DRIVER := drivers/infiniband/sw/softhfi/softhfi.ko
 # In updates/, our modules hide the kernel's own.
 RELEASE = $(shell cut -d '"' -f 2 $(KDIR)/include/generated/utsrelease.h)
 UPDATES = $(DESTDIR)/lib/modules/$(RELEASE)/updates
+MODPROBE_RULE = $(DESTDIR)/lib/modprobe.d/rpcrdma-remove.conf
 DEPMOD = $(if $(DESTDIR),,depmod $(RELEASE))
 
 TOOLS = $(MAKE) -C tools/tracing $(if $(O),O="$(abspath $(O))")
@@ -63,6 +69,7 @@ tools_install: tools
 modules_install: modules
 	install -D -m 644 -t "$(UPDATES)" $(foreach name,$(MODULES),net/sunrpc/$(name)/$(name).ko) \
 		$$(test ! -e $(DRIVER) || echo $(DRIVER))
+	install -D -m 644 tools/packaging/rpcrdma-remove.conf "$(MODPROBE_RULE)"
 	$(DEPMOD)
 
 tools_uninstall:
@@ -70,6 +77,7 @@ tools_uninstall:
 
 uninstall: tools_uninstall
 	rm -f $(foreach name,$(MODULES) softhfi,"$(UPDATES)/$(name).ko")
+	ls "$(DESTDIR)"/lib/modules/*/updates/rpcrdma.ko >/dev/null 2>&1 || rm -f "$(MODPROBE_RULE)"
 	$(DEPMOD)
 
 deb:

@@ -12,7 +12,7 @@ deb:
 	mkdir -p "$(SOURCE)"
 	tar -cC $(TOP) Makefile README.md Documentation drivers include net tools/tracing | \
 		tar -xC "$(SOURCE)"
-	cp -r debian dkms "$(SOURCE)"
+	cp -r debian dkms rpcrdma-remove.conf "$(SOURCE)"
 	cd "$(SOURCE)" && env -u MAKEFLAGS dpkg-buildpackage --build=binary --no-sign
 	rm -r "$(SOURCE)"
 	@ls "$(abspath $(O))"/*.deb

@@ -4,3 +4,5 @@ obj-$(CONFIG_SUNRPC_SVC_RDMA) += svcrdma.o
 
 svcrdma-y := backchannel.o conn.o decode.o layout.o listener.o main.o pages.o \
 	     pull.o receive.o reply.o send.o settings.o transfer.o transport.o
+
+ccflags-y += $(COMPAT_WEAK_IMPORTS)

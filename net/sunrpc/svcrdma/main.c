@@ -3,6 +3,7 @@
  * svcrdma.ko: the RPC-over-RDMA server.
  */
 
+#include <compat/imports.h>
 #include <linux/module.h>
 
 #include "svcrdma.h"
@@ -12,7 +13,7 @@
 
 static int __init svcrdma_init(void)
 {
-	int err = svcrdma_settings_init();
+	int err = compat_check_imports() ?: svcrdma_settings_init();
 
 	if (err)
 		return err;

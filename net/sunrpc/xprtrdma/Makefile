@@ -6,3 +6,5 @@ xprtrdma-y := call.o conn.o connect.o deliver.o flight.o main.o mapping.o \
 	      marshal.o mr.o plan.o reply.o send.o settings.o stall.o stats.o \
 	      transport.o watchdog.o
 xprtrdma-$(CONFIG_SUNRPC_BACKCHANNEL) += backchannel.o
+
+ccflags-y += $(COMPAT_WEAK_IMPORTS)

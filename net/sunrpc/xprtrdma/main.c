@@ -3,6 +3,7 @@
  * xprtrdma.ko: the RPC-over-RDMA client.
  */
 
+#include <compat/imports.h>
 #include <linux/module.h>
 
 #include "xprtrdma.h"
@@ -12,8 +13,10 @@
 
 static int __init xprtrdma_init(void)
 {
-	int err;
+	int err = compat_check_imports();
 
+	if (err)
+		return err;
 	/* Writeback and swap depend on reconnecting. */
 	xprtrdma_connect_wq = alloc_workqueue("xprtrdma", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
 	if (!xprtrdma_connect_wq)

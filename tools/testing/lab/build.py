@@ -33,10 +33,10 @@ def kbuild(root: Root, directory: Path, arguments: str = "") -> None:
     """
     subprocess.run(
         ["rsync", "--recursive", "--checksum", "--delete",
-         "--exclude=.*", "--exclude=*.mod.c", "--exclude=/tools",
+         "--exclude=.*", "--exclude=*.mod.c", "--exclude=/tools/t*",
          "--exclude=/Documentation", "--include=*/", "--include=*.[ch]",
-         "--include=Makefile", "--include=*.mk", "--exclude=*",
-         f"{CHECKOUT}/", directory], check=True)
+         "--include=Makefile", "--include=*.mk", "--include=*.conf",
+         "--exclude=*", f"{CHECKOUT}/", directory], check=True)
     root.run(f"make -s -j{os.cpu_count()} {arguments} "
              f"KDIR=/lib/modules/{root.release}/build", directory)
 

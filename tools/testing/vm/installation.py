@@ -9,7 +9,7 @@ from lab import build, cache
 
 @functools.cache
 def installation(root):
-    """A tar file of what make install and depmod add to /lib/modules/*.
+    """A tar file of what make install and depmod add to /lib.
 
     They run on the host's CPU: depmod takes an emulated guest minutes.
     """
@@ -27,7 +27,7 @@ def installation(root):
             cp {release}/modules.{{order,builtin,builtin.modinfo}} .
             depmod -b /tmp {root.release}
             tar -cf /mnt/installed.tar updates modules.{{dep,alias}}.bin \\
-                modules.softdep""", directory)
+                modules.softdep -P ../../modprobe.d""", directory)
         return (directory / "installed.tar").read_bytes()
 
 
@@ -37,6 +37,8 @@ def installed(guest):
     go = f"cd /lib/modules/{guest.root.release}"
     guest.run(f"""{go}
         tar -cf /tmp/before.tar modules.{{dep,alias}}.bin modules.softdep
-        tar -xf /tmp/installed.tar""")
+        tar -xPf /tmp/installed.tar""")
     yield
-    guest.run(f"{go}; rm -r updates; tar -xf /tmp/before.tar")
+    guest.run(f"""{go}
+        rm -r updates ../../modprobe.d/rpcrdma-*
+        tar -xf /tmp/before.tar""")
