@@ -73,6 +73,7 @@ struct rpcrdma_recv {
  * @xid: of the RPC that it serves
  * @signaled: the chain ends with a completion. Ask for one unless all the
  *	chain's memory belongs to the connection and nobody waits for it.
+ * @bytes: that its RDMA Reads and Writes move
  * @status: for @retire, the first error
  * @vendor_err: goes with @status
  * @failed_early: the error came before the last request of the chain
@@ -90,6 +91,7 @@ struct rpcrdma_op {
 	int cid;
 	u32 xid;
 	bool signaled;
+	u32 bytes;
 	enum ib_wc_status status;
 	u32 vendor_err;
 	bool failed_early;
@@ -112,6 +114,18 @@ struct rpcrdma_send {
 };
 
 /**
+ * struct rpcrdma_probe - a transfer of no bytes, for the peer's device to acknowledge
+ * @op: the chain
+ * @wr: its one request
+ * @sge: of a Read
+ */
+struct rpcrdma_probe {
+	struct rpcrdma_op op;
+	struct ib_rdma_wr wr;
+	struct ib_sge sge;
+};
+
+/**
  * struct rpcrdma_send_queue - the one account of a QP's send queue
  * @lock: guards the rest, and keeps posting in order
  * @posted: chains that are wholly with the device, oldest first
@@ -121,6 +135,8 @@ struct rpcrdma_send {
  * @unsignaled: requests submitted since the last signalled one
  * @due: completions that have been asked for and have not come
  * @stuck: time for which some were due and none came
+ * @timeout: how long that may last, besides the time for a chain's bytes; 0 if
+ *	it is left to the device
  */
 struct rpcrdma_send_queue {
 	spinlock_t lock;	/* see above */
@@ -131,6 +147,7 @@ struct rpcrdma_send_queue {
 	u32 unsignaled;
 	u32 due;
 	unsigned long stuck;
+	unsigned long timeout;
 };
 
 /**
@@ -167,6 +184,7 @@ struct rpcrdma_conn_ops {
  * @pd: private, so that an rkey means nothing to another peer
  * @cq: for both queues
  * @qp: the queue pair
+ * @moves_qp: we, and not the connection manager, take @qp through its states
  * @sq: its send queue
  * @sends: lends &struct rpcrdma_send
  * @recvs: lends &struct rpcrdma_recv
@@ -199,6 +217,7 @@ struct rpcrdma_conn {
 	struct ib_pd *pd;
 	struct ib_cq *cq;
 	struct ib_qp *qp;
+	bool moves_qp;
 	struct rpcrdma_send_queue sq;
 	struct rpcrdma_buffers sends;
 	struct rpcrdma_buffers recvs;
@@ -279,6 +298,7 @@ bool rpcrdma_cm_connect(struct rpcrdma_conn *conn, struct net *net,
 void rpcrdma_cm_adopt(struct rpcrdma_conn *conn, struct rdma_cm_id *cm_id,
 		      const struct rdma_conn_param *request);
 bool rpcrdma_cm_accept(struct rpcrdma_conn *conn);
+void rpcrdma_cm_reject(struct rdma_cm_id *cm_id, enum rpcrdma_refusal refusal);
 
 /* Buffers: buffer.c */
 struct rpcrdma_buffer *rpcrdma_buffer_get(struct rpcrdma_buffers *buffers,
@@ -290,11 +310,14 @@ static inline void rpcrdma_buffer_put(struct rpcrdma_buffer *buffer)
 	rpcrdma_pool_give(&buffer->home->pool, &buffer->item);
 }
 
-/* Receives and Sends: message.c */
+/* Receives, Sends and probes: message.c */
 void rpcrdma_recv_post(struct rpcrdma_recv *recv);
 u32 rpcrdma_send_fill(struct rpcrdma_send *send, u32 xid, u32 credits,
 		      struct rpcrdma_cursor rpc);
 struct ib_send_wr *rpcrdma_send_prepare(struct rpcrdma_send *send, u32 length);
+struct ib_send_wr *rpcrdma_probe_prepare(struct rpcrdma_conn *conn, struct rpcrdma_probe *probe,
+					 enum ib_wr_opcode opcode,
+					 void (*retire)(struct rpcrdma_op *op));
 
 static inline struct rpcrdma_recv *rpcrdma_recv_get(struct rpcrdma_conn *conn, gfp_t gfp)
 {
@@ -314,6 +337,14 @@ void rpcrdma_op_init(struct rpcrdma_conn *conn, struct rpcrdma_op *op, u32 xid,
 		     void (*retire)(struct rpcrdma_op *op));
 int rpcrdma_op_submit(struct rpcrdma_conn *conn, struct rpcrdma_op *op,
 		      struct ib_send_wr *chain);
+
+/* The peer has shown in another way that it is alive. */
+static inline void rpcrdma_sq_restart_timeout(struct rpcrdma_conn *conn)
+{
+	spin_lock(&conn->sq.lock);
+	conn->sq.stuck = 0;
+	spin_unlock(&conn->sq.lock);
+}
 
 static inline bool rpcrdma_sq_backlogged(const struct rpcrdma_conn *conn)
 {

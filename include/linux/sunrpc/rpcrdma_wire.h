@@ -75,6 +75,18 @@ enum rpcrdma_fault {
 	RPCRDMA_FAULT_NO_ROOM,
 };
 
+/* Why our server rejects a connection. The numbers go on the wire. */
+enum rpcrdma_refusal {
+	RPCRDMA_REFUSAL_NONE		= 0,
+	RPCRDMA_REFUSAL_SETUP		= 1,
+	RPCRDMA_REFUSAL_BACKLOG		= 2,
+	RPCRDMA_REFUSAL_MEMORY		= 3,
+	RPCRDMA_REFUSAL_SHARE		= 4,
+	RPCRDMA_REFUSAL_FORGED		= 5,
+	RPCRDMA_REFUSAL_UNRESOLVED	= 6,
+	RPCRDMA_REFUSALS,
+};
+
 struct rpcrdma_segment {
 	u32 handle;
 	u32 length;
@@ -215,5 +227,9 @@ void rpcrdma_offer_encode(const struct rpcrdma_offer *offer,
 void rpcrdma_negotiate(struct rpcrdma_terms *terms,
 		       const struct rpcrdma_offer *ours, const u8 *data,
 		       size_t length);
+
+void rpcrdma_refusal_encode(enum rpcrdma_refusal refusal, u8 data[RPCRDMA_PRIVATE_SIZE]);
+enum rpcrdma_refusal rpcrdma_refusal_decode(const u8 *data, size_t length);
+const char *rpcrdma_refusal_text(enum rpcrdma_refusal refusal);
 
 #endif /* _LINUX_SUNRPC_RPCRDMA_WIRE_H */

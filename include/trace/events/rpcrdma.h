@@ -67,12 +67,14 @@ TRACE_EVENT(rpcrdma_disconnect,
 TRACE_DEFINE_ENUM(RPCRDMA_CREDIT);
 TRACE_DEFINE_ENUM(RPCRDMA_MR);
 TRACE_DEFINE_ENUM(RPCRDMA_SEND_QUEUE);
+TRACE_DEFINE_ENUM(RPCRDMA_MEMORY);
 
 #define rpcrdma_show_resource(resource)				\
 	__print_symbolic(resource,				\
 			 { RPCRDMA_CREDIT, "credit" },		\
 			 { RPCRDMA_MR, "mr" },			\
-			 { RPCRDMA_SEND_QUEUE, "send-queue" })
+			 { RPCRDMA_SEND_QUEUE, "send-queue" },	\
+			 { RPCRDMA_MEMORY, "memory" })
 
 TRACE_EVENT(rpcrdma_wait_start,
 	TP_PROTO(const struct rpcrdma_ident *ident, u32 resource, u32 xid, u32 in_flight,

@@ -66,6 +66,8 @@ TRACE_EVENT(svcrdma_accept,
 		  __entry->cq_id, __entry->conn)
 );
 
+DEFINE_RPCRDMA_CID_EVENT(svcrdma_probe);
+
 TRACE_EVENT(svcrdma_reject,
 	TP_PROTO(const struct rpcrdma_ident *ident, const struct rpcrdma_terms *terms,
 		 const struct rpcrdma_failure *failure),

@@ -14,6 +14,13 @@
 /* The most that the fields hold. It can mean "for ever": see rpcrdma_sq_tick(). */
 #define MAX_RETRIES		7
 
+/*
+ * A server's device gives up on a silent client after seven tries of 1.07 s
+ * (4.096 us << 18). Only the device can tell silence from a slow transfer.
+ */
+#define SERVER_RETRIES		6
+#define SERVER_ACK_TIMEOUT	18
+
 static void fail_unresolved(struct rpcrdma_conn *conn, int err)
 {
 	switch (err) {
@@ -36,19 +43,31 @@ static void fail_unresolved(struct rpcrdma_conn *conn, int err)
 	}
 }
 
-static void fail_rejected(struct rpcrdma_conn *conn, int status)
+static void fail_rejected(struct rpcrdma_conn *conn, int status, enum rpcrdma_refusal refusal)
 {
 	struct rdma_cm_id *cm_id = conn->cm_id;
 	bool iwarp = rdma_protocol_iwarp(cm_id->device, cm_id->port_num);
 
-	/* The server's CM has now dropped what it had from before this host's reboot. */
-	conn->failure.transient = !iwarp && status == IB_CM_REJ_STALE_CONN;
-	if (status == (iwarp ? -ECONNREFUSED : IB_CM_REJ_INVALID_SERVICE_ID))
+	/* A stale connection dates from before a reboot, and the server has now dropped it. */
+	conn->failure.transient = (!iwarp && status == IB_CM_REJ_STALE_CONN) ||
+				  refusal == RPCRDMA_REFUSAL_UNRESOLVED;
+	if (refusal)
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_REJECTED, "rejected by the peer: %s",
+				  rpcrdma_refusal_text(refusal));
+	else if (status == (iwarp ? -ECONNREFUSED : IB_CM_REJ_INVALID_SERVICE_ID))
 		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_LISTENER,
 				  "no listener for RDMA on that port");
 	else
 		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_REJECTED, "rejected by the peer: %s (%d)",
 				  rdma_reject_msg(cm_id, status), status);
+}
+
+static enum rpcrdma_refusal refusal_in(struct rdma_cm_id *cm_id, struct rdma_cm_event *event)
+{
+	u8 length;
+	const u8 *data = rdma_consumer_reject_data(cm_id, event, &length);
+
+	return rpcrdma_refusal_decode(data, data ? length : 0);
 }
 
 static void fail_unanswered(struct rpcrdma_conn *conn)
@@ -105,7 +124,7 @@ static int cm_event(struct rdma_cm_id *cm_id, struct rdma_cm_event *event)
 		fail_unresolved(conn, event->status);
 		break;
 	case RDMA_CM_EVENT_REJECTED:
-		fail_rejected(conn, event->status);
+		fail_rejected(conn, event->status, refusal_in(cm_id, event));
 		break;
 	case RDMA_CM_EVENT_UNREACHABLE:
 		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_ANSWER,
@@ -188,7 +207,7 @@ static void send_request(struct rpcrdma_conn *conn)
 	err = rdma_connect(conn->cm_id, &param);
 	/* Soft-iWARP makes its TCP connection within that call. */
 	if (err == -ECONNREFUSED)
-		fail_rejected(conn, err);
+		fail_rejected(conn, err, RPCRDMA_REFUSAL_NONE);
 	else if (err == -EHOSTUNREACH || err == -ETIMEDOUT)
 		fail_unanswered(conn);
 	else if (err)
@@ -256,9 +275,49 @@ void rpcrdma_cm_adopt(struct rpcrdma_conn *conn, struct rdma_cm_id *cm_id,
 			       (struct sockaddr *)&cm_id->route.addr.dst_addr);
 	note_peer_offer(conn, request);
 	conn->peer_read_depth = request->initiator_depth;
+	conn->moves_qp = rdma_cap_ib_cm(cm_id->device, cm_id->port_num);
 	rpcrdma_conn_advance(conn, RPCRDMA_SETUP);
 }
 EXPORT_SYMBOL_NS_GPL(rpcrdma_cm_adopt, RPCRDMA);
+
+/* As rdma_accept() would, but for the timers, which it takes from the peer's request. */
+static int move_qp(struct rpcrdma_conn *conn, enum ib_qp_state state,
+		   const struct rdma_conn_param *param)
+{
+	struct ib_qp_attr attr = { .qp_state = state };
+	int mask = 0;
+	int err = rdma_init_qp_attr(conn->cm_id, &attr, &mask);
+
+	if (err)
+		return err;
+	if (state == IB_QPS_RTR)
+		attr.max_dest_rd_atomic = param->responder_resources;
+	if (state == IB_QPS_RTS) {
+		attr.max_rd_atomic = param->initiator_depth;
+		attr.timeout = SERVER_ACK_TIMEOUT;
+		attr.retry_cnt = SERVER_RETRIES;
+		attr.rnr_retry = min_t(u8, attr.rnr_retry, SERVER_RETRIES);
+	}
+	return ib_modify_qp(conn->qp, &attr, mask);
+}
+
+/* Receives can be posted only to a QP that has left the reset state. */
+int rpcrdma_cm_init_qp(struct rpcrdma_conn *conn)
+{
+	return conn->moves_qp ? move_qp(conn, IB_QPS_INIT, NULL) : 0;
+}
+
+static int send_accept(struct rpcrdma_conn *conn, struct rdma_conn_param *param)
+{
+	int err = 0;
+
+	rdma_lock_handler(conn->cm_id);
+	if (conn->moves_qp)
+		err = move_qp(conn, IB_QPS_RTR, param) ?: move_qp(conn, IB_QPS_RTS, param);
+	err = err ?: rdma_accept(conn->cm_id, param);
+	rdma_unlock_handler(conn->cm_id);
+	return err;
+}
 
 /**
  * rpcrdma_cm_accept - answer a connection request
@@ -282,17 +341,30 @@ bool rpcrdma_cm_accept(struct rpcrdma_conn *conn)
 		/* With a depth of 0, a Read would wait for ever rather than fail. */
 		.initiator_depth = min_t(u8, conn->peer_read_depth ?: 1, our_depth),
 		.rnr_retry_count = MAX_RETRIES,
+		.qp_num = conn->qp->qp_num,
 	};
 	int err;
 
 	rpcrdma_offer_encode(&agreed, private_data);
 	rpcrdma_conn_advance(conn, RPCRDMA_HANDSHAKE);
-	rdma_lock_handler(conn->cm_id);
-	err = rdma_accept(conn->cm_id, &param);
-	rdma_unlock_handler(conn->cm_id);
+	err = send_accept(conn, &param);
 	if (err)
 		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_TRANSPORT,
 				  "cannot answer the connection request (error %d)", err);
 	return !err;
 }
 EXPORT_SYMBOL_NS_GPL(rpcrdma_cm_accept, RPCRDMA);
+
+/**
+ * rpcrdma_cm_reject - refuse a connection request, and tell the client why
+ * @cm_id: the request's own
+ * @refusal: the reason
+ */
+void rpcrdma_cm_reject(struct rdma_cm_id *cm_id, enum rpcrdma_refusal refusal)
+{
+	u8 private_data[RPCRDMA_PRIVATE_SIZE];
+
+	rpcrdma_refusal_encode(refusal, private_data);
+	rdma_reject(cm_id, private_data, sizeof(private_data), IB_CM_REJ_CONSUMER_DEFINED);
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_cm_reject, RPCRDMA);

@@ -32,7 +32,9 @@ static void conn_destroy(struct work_struct *work)
 {
 	struct rpcrdma_conn *conn = container_of(work, struct rpcrdma_conn, destroy_work);
 
-	if (conn->qp)
+	if (conn->qp && conn->moves_qp)
+		ib_destroy_qp(conn->qp);
+	else if (conn->qp)
 		rdma_destroy_qp(conn->cm_id);
 	if (conn->cq)
 		ib_free_cq(conn->cq);
@@ -241,12 +243,16 @@ static int create_qp(struct rpcrdma_conn *conn)
 			.max_recv_sge = 1,
 		},
 	};
-	int err = rdma_create_qp(conn->cm_id, conn->pd, &attr);
+	struct ib_qp *qp;
 
-	if (err)
-		return err;
-	conn->qp = conn->cm_id->qp;
-	conn->ident.qp = conn->qp->qp_num;
+	if (conn->moves_qp)
+		qp = ib_create_qp(conn->pd, &attr);
+	else
+		qp = ERR_PTR(rdma_create_qp(conn->cm_id, conn->pd, &attr)) ?: conn->cm_id->qp;
+	if (IS_ERR(qp))
+		return PTR_ERR(qp);
+	conn->qp = qp;
+	conn->ident.qp = qp->qp_num;
 	conn->sq.room = limits->send_depth - RPCRDMA_DRAIN_ENTRIES;
 	return 0;
 }
@@ -270,7 +276,7 @@ static int create_queues(struct rpcrdma_conn *conn, struct ib_device *device)
 	/* mlx5 cannot give its most entries and its most SGEs to one queue. */
 	while ((err = create_qp(conn)) && conn->limits.send_sges > 1)
 		conn->limits.send_sges /= 2;
-	return err;
+	return err ?: rpcrdma_cm_init_qp(conn);
 }
 
 /**

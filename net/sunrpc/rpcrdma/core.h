@@ -17,6 +17,9 @@ void rpcrdma_conn_advance(struct rpcrdma_conn *conn, enum rpcrdma_state state);
 void rpcrdma_conn_fail_wc(struct rpcrdma_conn *conn, const char *queue,
 			  const struct ib_wc *wc);
 
+/* cm.c */
+int rpcrdma_cm_init_qp(struct rpcrdma_conn *conn);
+
 /* buffer.c */
 void rpcrdma_buffers_init(struct rpcrdma_buffers *buffers,
 			  struct rpcrdma_conn *conn,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Receives and Sends: a buffer's way to the device and back.
+ * The work requests that both sides post: Receives, Sends and probes.
  */
 
 #include "core.h"
@@ -113,3 +113,30 @@ struct ib_send_wr *rpcrdma_send_prepare(struct rpcrdma_send *send, u32 length)
 	return &send->wr;
 }
 EXPORT_SYMBOL_NS_GPL(rpcrdma_send_prepare, RPCRDMA);
+
+/**
+ * rpcrdma_probe_prepare - make the work request for a probe
+ * @conn: its connection
+ * @probe: not in use
+ * @opcode: an RDMA Read or Write; with no bytes, it needs no MR and no credit
+ * @retire: see &struct rpcrdma_op
+ *
+ * Return: the chain to submit with @probe->op.
+ */
+struct ib_send_wr *rpcrdma_probe_prepare(struct rpcrdma_conn *conn, struct rpcrdma_probe *probe,
+					 enum ib_wr_opcode opcode,
+					 void (*retire)(struct rpcrdma_op *op))
+{
+	rpcrdma_op_init(conn, &probe->op, 0, retire);
+	probe->op.signaled = true;
+
+	/* Any key will do but 0, to which some iWARP adapters give a meaning. */
+	probe->sge = (struct ib_sge) { .addr = 1, .lkey = 1 };
+	probe->wr = (struct ib_rdma_wr) { .rkey = 1, .remote_addr = 1 };
+	probe->wr.wr.opcode = opcode;
+	/* On iWARP a Read has exactly one SGE. */
+	probe->wr.wr.sg_list = &probe->sge;
+	probe->wr.wr.num_sge = opcode == IB_WR_RDMA_READ;
+	return &probe->wr.wr;
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_probe_prepare, RPCRDMA);

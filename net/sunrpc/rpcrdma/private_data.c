@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Connection private data (RFC 8797), and the terms that follow from it.
+ * Connection private data: the offers of RFC 8797 and the terms that follow from
+ * them, and the reason that our server gives when it rejects a request.
  */
 
+#include <linux/export.h>
 #include <linux/minmax.h>
 #include <linux/string.h>
 #include <linux/sunrpc/rpcrdma_wire.h>
@@ -73,3 +75,55 @@ void rpcrdma_negotiate(struct rpcrdma_terms *terms,
 	terms->recv_size = terms->peer_offered ? terms->inline_recv :
 						 as_announced(ours->recv_size);
 }
+
+/* The last byte is the reason. No RFC gives a rejection's private data a meaning. */
+static const u8 refusal_signature[RPCRDMA_PRIVATE_SIZE - 1] = { 'r', 'e', 'f', 'u', 's', 'e', 'd' };
+
+/**
+ * rpcrdma_refusal_encode - write the private data of a rejection
+ * @refusal: the reason
+ * @data: the result
+ */
+void rpcrdma_refusal_encode(enum rpcrdma_refusal refusal, u8 data[RPCRDMA_PRIVATE_SIZE])
+{
+	memcpy(data, refusal_signature, sizeof(refusal_signature));
+	data[sizeof(refusal_signature)] = refusal;
+}
+
+/**
+ * rpcrdma_refusal_decode - read the private data of a rejection
+ * @data: what the peer sent, if anything
+ * @length: of @data
+ *
+ * Return: %RPCRDMA_REFUSAL_NONE unless it gives a reason that we know.
+ */
+enum rpcrdma_refusal rpcrdma_refusal_decode(const u8 *data, size_t length)
+{
+	if (length < RPCRDMA_PRIVATE_SIZE ||
+	    memcmp(data, refusal_signature, sizeof(refusal_signature)) ||
+	    data[sizeof(refusal_signature)] >= RPCRDMA_REFUSALS)
+		return RPCRDMA_REFUSAL_NONE;
+	return data[sizeof(refusal_signature)];
+}
+
+/**
+ * rpcrdma_refusal_text - put a refusal into words that suit either end's log
+ * @refusal: the reason
+ *
+ * Return: a constant string.
+ */
+const char *rpcrdma_refusal_text(enum rpcrdma_refusal refusal)
+{
+	static const char *const text[RPCRDMA_REFUSALS] = {
+		[RPCRDMA_REFUSAL_NONE]		= "no reason given",
+		[RPCRDMA_REFUSAL_SETUP]		= "the server could not set up the connection",
+		[RPCRDMA_REFUSAL_BACKLOG]	= "too many connections wait for an nfsd thread",
+		[RPCRDMA_REFUSAL_MEMORY]	= "the server's memory budget is spent",
+		[RPCRDMA_REFUSAL_SHARE]		= "the client has its share of the server's memory budget",
+		[RPCRDMA_REFUSAL_FORGED]	= "the request did not come from the address that it names",
+		[RPCRDMA_REFUSAL_UNRESOLVED]	= "the server found no path to the client's address",
+	};
+
+	return text[refusal];
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_refusal_text, RPCRDMA);

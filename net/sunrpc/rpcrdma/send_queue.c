@@ -22,11 +22,15 @@
 /* A peer can have a device retry for ever, and so pin all that a chain holds. */
 #define COMPLETION_TIMEOUT	(30 * HZ)
 
+/* At this many bytes a second, a megabyte outlasts NFS's default timeout. */
+#define SLOWEST_RATE		16384
+
 void rpcrdma_sq_init(struct rpcrdma_send_queue *sq)
 {
 	spin_lock_init(&sq->lock);
 	INIT_LIST_HEAD(&sq->posted);
 	INIT_LIST_HEAD(&sq->waiting);
+	sq->timeout = COMPLETION_TIMEOUT;
 }
 
 static struct rpcrdma_op *first_op(struct list_head *list)
@@ -247,17 +251,30 @@ int rpcrdma_op_submit(struct rpcrdma_conn *conn, struct rpcrdma_op *op,
 }
 EXPORT_SYMBOL_NS_GPL(rpcrdma_op_submit, RPCRDMA);
 
+/* Of the chain whose completion is due next. One that goes in pieces is still waiting. */
+static u32 bytes_due(struct rpcrdma_send_queue *sq)
+{
+	struct rpcrdma_op *op;
+
+	list_for_each_entry(op, &sq->posted, link)
+		if (op->signaled)
+			return op->bytes;
+	op = first_op(&sq->waiting);
+	return op ? op->bytes : 0;
+}
+
 void rpcrdma_sq_tick(struct rpcrdma_conn *conn)
 {
 	struct rpcrdma_send_queue *sq = &conn->sq;
 
 	spin_lock(&sq->lock);
-	if (sq->due)
+	if (sq->due && sq->timeout) {
 		sq->stuck += RPCRDMA_TICK;
-	if (sq->stuck > COMPLETION_TIMEOUT)
-		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_ANSWER,
-				  "no answer: nothing that we sent has completed for %d s",
-				  COMPLETION_TIMEOUT / HZ);
+		if (sq->stuck > sq->timeout + bytes_due(sq) / SLOWEST_RATE * HZ)
+			rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_ANSWER,
+					  "no answer: nothing that we sent has completed for %lu s",
+					  (sq->stuck - RPCRDMA_TICK) / HZ);
+	}
 	spin_unlock(&sq->lock);
 }
 

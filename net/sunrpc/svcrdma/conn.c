@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What the server adds to a connection, from the request to the teardown.
+ * What the server adds to a connection: its start, its housekeeping and its end.
  */
 
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/seq_file.h>
 #include <linux/sunrpc/addr.h>
-#include <rdma/ib_cm.h>
 
 #include "svcrdma.h"
-#include <trace/events/svcrdma.h>
 
 /*
  * For the reply to a callback, and for clients that take a credit back when a
@@ -24,26 +22,25 @@
 
 static void conn_ready(struct rpcrdma_conn *core)
 {
-	/* Pairs with svc_xprt_ready(), which asks svcrdma_has_wspace(). */
-	smp_mb();
-	svc_xprt_enqueue(&to_conn(core)->xprt);
+	svcrdma_write_space(to_conn(core));
 }
 
 static void conn_tick(struct rpcrdma_conn *core)
 {
-	rpcrdma_pool_trim(&to_conn(core)->pulls);
+	struct svcrdma_conn *conn = to_conn(core);
+
+	svcrdma_watchdog_tick(conn);
+	rpcrdma_pool_trim(&conn->pulls);
+	svcrdma_budget_tick(conn);
 }
 
-static void log_end(const struct rpcrdma_conn *core)
+void svcrdma_log_end(const struct rpcrdma_ident *ident, const struct rpcrdma_failure *failure)
 {
-	enum rpcrdma_cause cause = core->failure.cause;
-
-	if (cause != RPCRDMA_CAUSE_CLOSED && cause != RPCRDMA_CAUSE_PEER_CLOSED)
+	if (failure->cause != RPCRDMA_CAUSE_CLOSED && failure->cause != RPCRDMA_CAUSE_PEER_CLOSED)
 		pr_notice_ratelimited("%s [%s]:%s: %s\n",
-				      core->failure.stage == RPCRDMA_ESTABLISHED ?
+				      failure->stage == RPCRDMA_ESTABLISHED ?
 				      "lost connection from" : "cannot accept",
-				      core->ident.peer.host, core->ident.peer.port,
-				      core->failure.reason);
+				      ident->peer.host, ident->peer.port, failure->reason);
 }
 
 static void conn_stopped(struct rpcrdma_conn *core)
@@ -52,6 +49,8 @@ static void conn_stopped(struct rpcrdma_conn *core)
 	struct svcrdma_call *call, *next;
 	LIST_HEAD(calls);
 
+	/* First, as the budget moves calls to the ready list. */
+	svcrdma_budget_cancel(conn, &calls);
 	spin_lock(&conn->lock);
 	list_splice_init(&conn->ready, &calls);
 	list_splice_init(&conn->starved, &calls);
@@ -59,13 +58,15 @@ static void conn_stopped(struct rpcrdma_conn *core)
 	list_for_each_entry_safe(call, next, &calls, link)
 		svcrdma_call_release(call);
 	rpcrdma_pool_close(&conn->pulls);
+	svcrdma_budget_refund(conn->host, SVCRDMA_CONN_BYTES, conn->charge);
 
-	log_end(core);
+	svcrdma_log_end(&core->ident, &core->failure);
 	svc_xprt_deferred_close(&conn->xprt);
 }
 
 static void conn_free(struct rpcrdma_conn *core)
 {
+	svcrdma_host_put(to_conn(core)->host);
 	kfree(to_conn(core));
 }
 
@@ -73,6 +74,7 @@ static void conn_show(struct rpcrdma_conn *core, struct seq_file *seq)
 {
 	struct svcrdma_conn *conn = to_conn(core);
 
+	seq_printf(seq, "memory_stalls: %ld\n", atomic_long_read(&core->stalls[RPCRDMA_MEMORY]));
 	seq_printf(seq, "page_bytes: %lu\n", atomic_long_read(&conn->pull_pages) * PAGE_SIZE);
 	seq_printf(seq, "last_failure: %s\n", rpcrdma_fault_text(READ_ONCE(conn->last_fault)));
 }
@@ -119,78 +121,30 @@ static void init_core(struct rpcrdma_conn *core, const struct ib_device *device)
 		device->attrs.device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS;
 }
 
-static bool post_receives(struct svcrdma_conn *conn)
-{
-	struct rpcrdma_conn *core = &conn->core;
-
-	for (u32 i = 0; i < core->limits.credits + SPARE_RECVS; i++) {
-		struct rpcrdma_recv *recv = rpcrdma_recv_get(core, GFP_KERNEL);
-
-		if (!recv) {
-			rpcrdma_conn_fail(core, RPCRDMA_CAUSE_NO_RESOURCES,
-					  "out of memory for Receives");
-			break;
-		}
-		svcrdma_post_recv(conn, recv);
-	}
-	return !rpcrdma_conn_failed(core);
-}
-
-static bool set_up(struct svcrdma_conn *conn)
-{
-	struct rpcrdma_conn *core = &conn->core;
-
-	if (conn->crowded) {
-		rpcrdma_conn_fail(core, RPCRDMA_CAUSE_NO_RESOURCES,
-				  "too many connections wait for an nfsd thread");
-		return false;
-	}
-	if (!rpcrdma_conn_open(core))
-		return false;
-	rpcrdma_conn_start(core);
-	return post_receives(conn);
-}
-
-/* In the listener's handler, this would hold up every other client's request. */
-static void answer_request(struct work_struct *work)
-{
-	struct svcrdma_conn *conn = container_of(work, struct svcrdma_conn, answer_work);
-	struct rpcrdma_conn *core = &conn->core;
-
-	if (!rpcrdma_conn_enter(core))
-		return;
-	if (set_up(conn) && rpcrdma_cm_accept(core)) {
-		trace_svcrdma_accept(&core->ident, &core->terms, core->limits.credits);
-	} else {
-		rdma_reject(core->cm_id, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
-		trace_svcrdma_reject(&core->ident, &core->terms, &core->failure);
-	}
-	rpcrdma_conn_leave(core);
-}
-
-/*
- * Whether the request is then accepted or rejected, the connection owns @cm_id
- * and goes to nfsd, which frees it in the end.
- */
+/* On success the connection owns @cm_id, and the reference to @host. */
 struct svcrdma_conn *svcrdma_conn_create(struct svc_xprt *listener, struct rdma_cm_id *cm_id,
-					 const struct rdma_conn_param *request, bool crowded)
+					 const struct rdma_conn_param *request,
+					 const struct svcrdma_claim *claim,
+					 struct svcrdma_host *host)
 {
 	struct svcrdma_conn *conn;
 
 	conn = kzalloc_node(sizeof(*conn), GFP_KERNEL, ibdev_to_node(cm_id->device));
 	if (!conn)
 		return NULL;
-	conn->crowded = crowded;
+	conn->listener = listener;
+	conn->claim = *claim;
+	conn->host = host;
+	INIT_LIST_HEAD(&conn->waiter_link);
+	INIT_LIST_HEAD(&conn->unfunded);
 	spin_lock_init(&conn->lock);
 	INIT_LIST_HEAD(&conn->ready);
 	INIT_LIST_HEAD(&conn->starved);
 	svcrdma_pulls_init(conn);
 	init_xprt(&conn->xprt, listener, &cm_id->route.addr);
 	init_core(&conn->core, cm_id->device);
+	svcrdma_watchdog_init(conn);
 	rpcrdma_cm_adopt(&conn->core, cm_id, request);
-
-	INIT_WORK(&conn->answer_work, answer_request);
-	queue_work(system_unbound_wq, &conn->answer_work);
 	return conn;
 }
 
@@ -198,6 +152,5 @@ struct svcrdma_conn *svcrdma_conn_create(struct svc_xprt *listener, struct rdma_
 void svcrdma_conn_detach(struct svcrdma_conn *conn)
 {
 	rpcrdma_conn_fail(&conn->core, RPCRDMA_CAUSE_CLOSED, "closed by the RPC server");
-	cancel_work_sync(&conn->answer_work);
 	rpcrdma_conn_wait_stopped(&conn->core);
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Listening. A request is answered by a worker; an nfsd thread only has to put
- * the connection on sunrpc's list.
+ * the connection on sunrpc's list. nfsd never sees one that was rejected, since
+ * sunrpc may close an older connection for each that it is offered.
  */
 
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
@@ -9,9 +10,6 @@
 #include <linux/module.h>
 
 #include "svcrdma.h"
-
-/* Connections that nfsd has yet to take. More are rejected. */
-#define BACKLOG		1024
 
 #define RELISTEN_DELAY	HZ
 
@@ -22,9 +20,9 @@
  * @cm_id: NULL while the address has no device
  * @closed: it must not listen again
  * @relisten_work: follows the address to another device or port
- * @lock: guards the rest
+ * @answer_wq: answers its requests
+ * @lock: guards @pending
  * @pending: connections for nfsd to take
- * @pending_count: how many
  */
 struct svcrdma_listener {
 	struct svc_xprt xprt;
@@ -32,10 +30,10 @@ struct svcrdma_listener {
 	struct rdma_cm_id *cm_id;
 	bool closed;
 	struct delayed_work relisten_work;
+	struct workqueue_struct *answer_wq;
 
 	spinlock_t lock;	/* see above */
 	struct list_head pending;
-	u32 pending_count;
 };
 
 static struct svcrdma_listener *to_listener(struct svc_xprt *xprt)
@@ -50,27 +48,62 @@ static void discard(struct svc_xprt *xprt)
 	svc_xprt_put(xprt);
 }
 
-/* Return: not 0 to have the connection manager reject it and destroy @cm_id. */
-static int take_request(struct svcrdma_listener *listener, struct rdma_cm_id *cm_id,
-			const struct rdma_conn_param *request)
+static void offer_to_nfsd(struct svcrdma_listener *listener, struct svcrdma_conn *conn)
 {
-	u32 waiting = READ_ONCE(listener->pending_count);
-	struct svcrdma_conn *conn;
-
-	/* Even a rejected connection waits for nfsd, to be freed. */
-	if (waiting >= 2 * BACKLOG)
-		return -EBUSY;
-	conn = svcrdma_conn_create(&listener->xprt, cm_id, request, waiting >= BACKLOG);
-	if (!conn)
-		return -ENOMEM;
-
 	spin_lock(&listener->lock);
 	list_add_tail(&conn->accept_link, &listener->pending);
-	listener->pending_count++;
 	set_bit(XPT_CONN, &listener->xprt.xpt_flags);
 	spin_unlock(&listener->lock);
 	svc_xprt_enqueue(&listener->xprt);
+}
+
+/* In the listener's handler, this would hold up every other client's request. */
+static void answer_request(struct work_struct *work)
+{
+	struct svcrdma_conn *conn = container_of(work, struct svcrdma_conn, answer_work);
+	struct svcrdma_listener *listener = to_listener(conn->listener);
+
+	if (!READ_ONCE(listener->closed) && svcrdma_answer(conn)) {
+		offer_to_nfsd(listener, conn);
+		return;
+	}
+	svcrdma_conn_detach(conn);
+	svcrdma_budget_refund(conn->host, SVCRDMA_BACKLOG, 1);
+	discard(&conn->xprt);
+}
+
+/* Return: not 0 to have the connection manager destroy @cm_id. */
+static int take_request(struct svcrdma_listener *listener, struct rdma_cm_id *cm_id,
+			const struct rdma_conn_param *request)
+{
+	enum rpcrdma_refusal refusal = RPCRDMA_REFUSAL_SETUP;
+	struct svcrdma_claim claim;
+	struct svcrdma_conn *conn;
+	struct svcrdma_host *host;
+
+	svcrdma_claim_init(&claim, cm_id);
+	host = svcrdma_host_get(&claim.origin);
+	if (!host)
+		goto out_reject;
+	if (svcrdma_budget_charge(host, SVCRDMA_BACKLOG, 1)) {
+		refusal = RPCRDMA_REFUSAL_BACKLOG;
+		goto out_put;
+	}
+	conn = svcrdma_conn_create(&listener->xprt, cm_id, request, &claim, host);
+	if (!conn)
+		goto out_refund;
+
+	INIT_WORK(&conn->answer_work, answer_request);
+	queue_work(listener->answer_wq, &conn->answer_work);
 	return 0;
+
+out_refund:
+	svcrdma_budget_refund(host, SVCRDMA_BACKLOG, 1);
+out_put:
+	svcrdma_host_put(host);
+out_reject:
+	svcrdma_turn_away(cm_id, refusal);
+	return -ECONNREFUSED;
 }
 
 static int listener_event(struct rdma_cm_id *cm_id, struct rdma_cm_event *event)
@@ -103,7 +136,7 @@ static int start_listening(struct svcrdma_listener *listener)
 	/* nfsd listens for IPv4 and for IPv6 separately, on one port. */
 	err = rdma_set_afonly(cm_id, 1) ?:
 	      rdma_bind_addr(cm_id, (struct sockaddr *)&xprt->xpt_local) ?:
-	      rdma_listen(cm_id, BACKLOG);
+	      rdma_listen(cm_id, SVCRDMA_MAX_BACKLOG);
 	if (err) {
 		rdma_destroy_id(cm_id);
 		return err;
@@ -160,6 +193,11 @@ struct svc_xprt *svcrdma_listener_create(struct svc_serv *serv, struct net *net,
 	listener = kzalloc(sizeof(*listener), GFP_KERNEL);
 	if (!listener)
 		return ERR_PTR(-ENOMEM);
+	listener->answer_wq = alloc_workqueue("svcrdma_accept", WQ_UNBOUND, WQ_MAX_ACTIVE);
+	if (!listener->answer_wq) {
+		kfree(listener);
+		return ERR_PTR(-ENOMEM);
+	}
 
 	svc_xprt_init(net, &svcrdma_class, &listener->xprt, serv);
 	set_bit(XPT_LISTENER, &listener->xprt.xpt_flags);
@@ -187,14 +225,16 @@ struct svc_xprt *svcrdma_listener_accept(struct svc_xprt *xprt)
 
 	spin_lock(&listener->lock);
 	conn = list_first_entry_or_null(&listener->pending, struct svcrdma_conn, accept_link);
-	if (conn) {
+	if (conn)
 		list_del(&conn->accept_link);
-		listener->pending_count--;
-	}
-	if (!listener->pending_count)
+	if (list_empty(&listener->pending))
 		clear_bit(XPT_CONN, &xprt->xpt_flags);
 	spin_unlock(&listener->lock);
-	return conn ? &conn->xprt : NULL;
+	if (!conn)
+		return NULL;
+
+	svcrdma_budget_refund(conn->host, SVCRDMA_BACKLOG, 1);
+	return &conn->xprt;
 }
 
 void svcrdma_listener_detach(struct svc_xprt *xprt)
@@ -203,10 +243,11 @@ void svcrdma_listener_detach(struct svc_xprt *xprt)
 	struct svc_xprt *untaken;
 
 	mutex_lock(&listener->cm_mutex);
-	listener->closed = true;
+	WRITE_ONCE(listener->closed, true);
 	stop_listening(listener);
 	mutex_unlock(&listener->cm_mutex);
 	cancel_delayed_work_sync(&listener->relisten_work);
+	destroy_workqueue(listener->answer_wq);
 
 	while ((untaken = svcrdma_listener_accept(xprt))) {
 		svcrdma_conn_detach(xprt_to_conn(untaken));

@@ -5,7 +5,7 @@
  * The thread that first sees the call posts the RDMA Reads and goes on to other
  * work. Their completion makes the call ready again, for any thread. The
  * payload's pages are the connection's, so a stream of WRITEs allocates only a
- * head for each.
+ * head for each. They are charged to the budget for as long as it keeps them.
  *
  * On iWARP each Read needs an MR, and a QP has few. So a pull goes as far as the
  * MRs last, and round again for the rest.
@@ -26,6 +26,7 @@
  * @next: where in the RPC message the next round starts
  * @all_posted: there is no next round
  * @buf: the whole RPC message
+ * @charge: bytes that the budget has granted it
  * @page_count: in @pages
  * @pages: of @buf; whole folios, with one reference to each
  */
@@ -40,6 +41,7 @@ struct svcrdma_pull {
 	u32 next;
 	bool all_posted;
 	struct xdr_buf buf;
+	u32 charge;
 	u32 page_count;
 	struct page *pages[];
 };
@@ -82,12 +84,19 @@ static void grow(struct svcrdma_pull *pull, u32 count, int node)
 		;
 }
 
+static void give_up_pages(struct svcrdma_pull *pull)
+{
+	atomic_long_sub(pull->page_count, &pull->conn->pull_pages);
+	shrink(pull, 0);
+	svcrdma_budget_refund(pull->conn->host, SVCRDMA_PULL_BYTES, pull->charge);
+	pull->charge = 0;
+}
+
 static void pull_free(struct rpcrdma_item *item)
 {
 	struct svcrdma_pull *pull = container_of(item, struct svcrdma_pull, item);
 
-	atomic_long_sub(pull->page_count, &pull->conn->pull_pages);
-	shrink(pull, 0);
+	give_up_pages(pull);
 	kvfree(pull);
 }
 
@@ -98,15 +107,21 @@ void svcrdma_pulls_init(struct svcrdma_conn *conn)
 	rpcrdma_pool_init(&conn->pulls, &pull_ops);
 }
 
-static struct svcrdma_pull *pull_borrow(struct svcrdma_conn *conn, int node)
+static size_t pull_size(const struct svcrdma_conn *conn)
 {
 	u32 most = DIV_ROUND_UP(conn->xprt.xpt_server->sv_max_mesg, PAGE_SIZE);
+
+	return sizeof(struct svcrdma_pull) + most * sizeof(struct page *);
+}
+
+static struct svcrdma_pull *pull_borrow(struct svcrdma_conn *conn, int node)
+{
 	struct rpcrdma_item *item = rpcrdma_pool_take(&conn->pulls);
 	struct svcrdma_pull *pull;
 
 	if (item)
 		return container_of(item, struct svcrdma_pull, item);
-	pull = kvzalloc_node(struct_size(pull, pages, most), GFP_KERNEL, node);
+	pull = kvzalloc_node(pull_size(conn), GFP_KERNEL, node);
 	if (!pull)
 		return NULL;
 	pull->conn = conn;
@@ -124,7 +139,37 @@ static bool resize(struct svcrdma_pull *pull, u32 count, int node)
 	return pull->page_count == count;
 }
 
-/* The head is all that precedes the last data item: as a rule, less than a page. */
+/* Return: the bytes that a pull for this call holds. */
+u32 svcrdma_pull_cost(const struct svcrdma_call *call)
+{
+	const struct svcrdma_call_layout *layout = &call->layout;
+
+	return PAGE_ALIGN(layout->length - layout->head_length) +
+	       (PAGE_SIZE << get_order(layout->head_length)) +
+	       roundup_pow_of_two(pull_size(call_conn(call)));
+}
+
+/* Return: false if the budget cannot make up what the pull and the call already have. */
+static bool fund(struct svcrdma_pull *pull, struct svcrdma_call *call)
+{
+	struct svcrdma_host *host = pull->conn->host;
+	u32 have = pull->charge + call->granted;
+	u32 cost = svcrdma_pull_cost(call);
+
+	if (have < cost && svcrdma_budget_charge(host, SVCRDMA_PULL_BYTES, cost - have))
+		return false;
+	if (have > cost)
+		svcrdma_budget_refund(host, SVCRDMA_PULL_BYTES, have - cost);
+	pull->charge = cost;
+	call->granted = 0;
+	return true;
+}
+
+/*
+ * The head is all that precedes the last data item: as a rule, less than a page.
+ *
+ * Return: the pull; -EAGAIN if the call has to wait for the budget; or -ENOMEM.
+ */
 static struct svcrdma_pull *pull_get(struct svcrdma_conn *conn, struct svcrdma_call *call)
 {
 	const struct svcrdma_call_layout *layout = &call->layout;
@@ -132,15 +177,18 @@ static struct svcrdma_pull *pull_get(struct svcrdma_conn *conn, struct svcrdma_c
 	int node = ibdev_to_node(conn->core.pd->device);
 	struct svcrdma_pull *pull = pull_borrow(conn, node);
 	struct page *head = NULL;
+	bool funded;
 
 	if (!pull)
-		return NULL;
-	if (resize(pull, DIV_ROUND_UP(page_len, PAGE_SIZE), node))
+		return ERR_PTR(-ENOMEM);
+	funded = fund(pull, call);
+	if (funded && resize(pull, DIV_ROUND_UP(page_len, PAGE_SIZE), node))
 		head = alloc_pages_node(node, GFP_KERNEL | __GFP_COMP | __GFP_NOWARN,
 					get_order(layout->head_length));
 	if (!head) {
+		give_up_pages(pull);
 		rpcrdma_pool_give(&conn->pulls, &pull->item);
-		return NULL;
+		return ERR_PTR(funded ? -ENOMEM : -EAGAIN);
 	}
 
 	pull->call = call;
@@ -156,6 +204,8 @@ static struct svcrdma_pull *pull_get(struct svcrdma_conn *conn, struct svcrdma_c
 void svcrdma_pull_put(struct svcrdma_pull *pull)
 {
 	put_page(virt_to_page(pull->buf.head->iov_base));
+	if (unlikely(svcrdma_budget_wants_pages()))
+		give_up_pages(pull);
 	rpcrdma_pool_give(&pull->conn->pulls, &pull->item);
 }
 
@@ -218,6 +268,7 @@ static void post_round(struct svcrdma_conn *conn, struct svcrdma_pull *pull)
 
 	rpcrdma_op_init(core, &pull->op, xid, reads_retired);
 	pull->op.signaled = true;
+	pull->op.bytes = pull->reads.bytes;
 	trace_svcrdma_post_read_chunk(&core->ident, pull->op.cid, xid, pull->reads.requests);
 	svcrdma_submit(conn, &pull->op, svcrdma_transfer_chain(&pull->reads, core, NULL));
 }
@@ -285,17 +336,20 @@ static void present(struct svcrdma_pull *pull, struct xdr_buf *arg)
 }
 
 /* In an entered connection. */
-static void go_on(struct svcrdma_conn *conn, struct svcrdma_call *call)
+static void start_pull(struct svcrdma_conn *conn, struct svcrdma_call *call)
 {
-	if (!call->pull)
-		call->pull = pull_get(conn, call);
-	if (call->pull) {
-		start_round(conn, call->pull);
-		return;
+	struct svcrdma_pull *pull = call->pull ?: pull_get(conn, call);
+
+	if (!IS_ERR(pull)) {
+		call->pull = pull;
+		start_round(conn, pull);
+	} else if (PTR_ERR(pull) == -EAGAIN) {
+		svcrdma_budget_wait(call);
+	} else {
+		rpcrdma_conn_fail(&conn->core, RPCRDMA_CAUSE_NO_RESOURCES,
+				  "out of memory for a call of %u bytes", call->layout.length);
+		svcrdma_call_release(call);
 	}
-	rpcrdma_conn_fail(&conn->core, RPCRDMA_CAUSE_NO_RESOURCES,
-			  "out of memory for a call of %u bytes", call->layout.length);
-	svcrdma_call_release(call);
 }
 
 /* Return: true if the call is now whole in @arg; false if it has been passed on. */
@@ -309,7 +363,7 @@ bool svcrdma_pull(struct svcrdma_call *call, struct xdr_buf *arg)
 	}
 
 	if (rpcrdma_conn_enter(&conn->core)) {
-		go_on(conn, call);
+		start_pull(conn, call);
 		rpcrdma_conn_leave(&conn->core);
 	} else {
 		svcrdma_call_release(call);

@@ -22,6 +22,10 @@ void svcrdma_call_release(struct svcrdma_call *call)
 	if (call->pull)
 		svcrdma_pull_put(call->pull);
 	call->pull = NULL;
+	if (unlikely(call->granted)) {
+		svcrdma_budget_refund(conn->host, SVCRDMA_PULL_BYTES, call->granted);
+		call->granted = 0;
+	}
 	svcrdma_pages_drop(&call->held);
 
 	spin_lock(&conn->lock);
@@ -122,7 +126,9 @@ static void present_inline(struct svcrdma_call *call, struct svc_rqst *rqstp)
 /* Return: false if the call has been passed on, or dealt with. */
 static bool assemble(struct svcrdma_call *call, struct svc_rqst *rqstp)
 {
-	if (!call->pull && !svcrdma_call_decode(call, rqstp->rq_server->sv_max_mesg))
+	bool decoded = call->pull || call->granted;
+
+	if (!decoded && !svcrdma_call_decode(call, rqstp->rq_server->sv_max_mesg))
 		return false;
 	if (!call->header.read_count)
 		present_inline(call, rqstp);
@@ -149,7 +155,10 @@ int svcrdma_recvfrom(struct svc_rqst *rqstp)
 	rqstp->rq_xprt_ctxt = call;
 	rqstp->rq_prot = IPPROTO_MAX;
 	svc_xprt_copy_addrs(rqstp, &conn->xprt);
-	/* RDMA has no privileged ports, so "secure" exports would refuse everyone. */
+	/*
+	 * The peer's port is a claim that any user of verbs can forge, and stock
+	 * clients take an unprivileged one. So "secure" exports cannot go by it.
+	 */
 	set_bit(RQ_SECURE, &rqstp->rq_flags);
 
 	trace_svcrdma_call(&conn->core.ident, call->recv.cid, call->header.xid, arg->len);

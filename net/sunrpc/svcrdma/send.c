@@ -58,11 +58,16 @@ static void trace_send(const struct rpcrdma_ident *ident, const struct rpcrdma_o
 static void send_retired(struct rpcrdma_op *op)
 {
 	struct svcrdma_send *send = op_to_send(op);
+	struct rpcrdma_conn *core = send_conn(send);
 
 	if (send->writes.bytes)
-		trace_writes(&send_conn(send)->ident, op);
-	trace_send(&send_conn(send)->ident, op);
+		trace_writes(&core->ident, op);
+	trace_send(&core->ident, op);
 	svcrdma_send_put(send);
+
+	/* Sends retire one at a time, so none can take the count below the limit unseen. */
+	if (unlikely(READ_ONCE(core->sends.pool.lent) + 1 >= to_conn(core)->max_sends))
+		svcrdma_write_space(to_conn(core));
 }
 
 /*
@@ -104,6 +109,7 @@ void svcrdma_send_post(struct svcrdma_send *send, u32 length, const u32 *invalid
 		wr->ex.invalidate_rkey = *invalidate;
 	}
 	send->core.op.signaled = send->writes.bytes;
+	send->core.op.bytes = send->writes.bytes;
 	svcrdma_submit(to_conn(core), &send->core.op,
 		       svcrdma_transfer_chain(&send->writes, core, wr));
 }

@@ -15,6 +15,31 @@ struct percpu_counter svcrdma_counters[SVCRDMA_COUNTERS];
 /* This does nothing, but scripts set it. */
 static unsigned int max_outbound_reads = 16;
 
+static DEFINE_MUTEX(budget_mutex);
+static unsigned long budget_mb, least_budget_mb = 16, most_budget_mb = LONG_MAX / SZ_1M;
+
+static int budget_handler(compat_ctl_table *table, int write, void *buffer, size_t *length,
+			  loff_t *pos)
+{
+	int err;
+
+	mutex_lock(&budget_mutex);
+	err = proc_doulongvec_minmax(table, write, buffer, length, pos);
+	if (!err && write)
+		svcrdma_budget_set(budget_mb * SZ_1M);
+	mutex_unlock(&budget_mutex);
+	return err;
+}
+
+static int used_handler(compat_ctl_table *table, int write, void *buffer, size_t *length,
+			loff_t *pos)
+{
+	unsigned long kb = svcrdma_budget_used() / SZ_1K;
+	struct ctl_table snapshot = { .data = &kb, .maxlen = sizeof(kb) };
+
+	return proc_doulongvec_minmax(&snapshot, write, buffer, length, pos);
+}
+
 /* Writing any number resets a counter. One with no data always reads 0. */
 static int counter_handler(compat_ctl_table *table, int write, void *buffer,
 			   size_t *length, loff_t *pos)
@@ -37,6 +62,16 @@ static struct ctl_table sysctls[] = {
 	RPCRDMA_SYSCTL("max_req_size", svcrdma_max_req_size, RPCRDMA_INLINE_MIN,
 		       RPCRDMA_INLINE_MAX),
 	RPCRDMA_SYSCTL("max_outbound_read_requests", max_outbound_reads, 1, 255),
+	{
+		.procname	= "memory_budget_mb",
+		.data		= &budget_mb,
+		.maxlen		= sizeof(budget_mb),
+		.mode		= 0644,
+		.proc_handler	= budget_handler,
+		.extra1		= &least_budget_mb,
+		.extra2		= &most_budget_mb,
+	},
+	{ .procname = "memory_used_kb", .mode = 0444, .proc_handler = used_handler },
 	COUNTER("rdma_stat_read", &svcrdma_counters[SVCRDMA_READS]),
 	COUNTER("rdma_stat_recv", &svcrdma_counters[SVCRDMA_RECVS]),
 	COUNTER("rdma_stat_write", &svcrdma_counters[SVCRDMA_WRITES]),
@@ -57,6 +92,10 @@ int svcrdma_settings_init(void)
 
 	if (err)
 		return err;
+	budget_mb = clamp(totalram_pages() / 2 / (SZ_1M / PAGE_SIZE), least_budget_mb,
+			  most_budget_mb);
+	svcrdma_budget_set(budget_mb * SZ_1M);
+
 	sysctl_header = register_sysctl("sunrpc/svc_rdma", sysctls);
 	if (sysctl_header || !IS_ENABLED(CONFIG_SYSCTL))
 		return 0;

@@ -2,6 +2,7 @@
 /*
  * The RPC-over-RDMA server has these objects:
  *
+ *   host	a client machine, as the memory budget knows it
  *   listener	takes connection requests, and hands connections to nfsd
  *   conn	one connection; also a transport, which may long outlive it
  *   call	a Receive, from its arrival until its reply has been built
@@ -21,15 +22,42 @@
 #include <linux/sunrpc/xprt.h>
 
 #include "layout.h"
+#include "origin.h"
+
+/* Requests and connections that nfsd has yet to take. More are rejected. */
+#define SVCRDMA_MAX_BACKLOG	1024
+
+/* What a connection request says of its sender, and the interface that it came to. */
+struct svcrdma_claim {
+	struct svcrdma_origin origin;
+	int ifindex;
+};
+
+/**
+ * struct svcrdma_watchdog - looks out for a client that has vanished
+ * @last_cid: the connection's, at the last tick
+ * @quiet: time for which that has not changed
+ */
+struct svcrdma_watchdog {
+	int last_cid;
+	unsigned long quiet;
+};
 
 /**
  * struct svcrdma_conn - a server's connection
  * @xprt: what sunrpc sees; holds the side's reference to @core
  * @core: its @in_flight counts the calls that we hold, under @lock; its @credits
  *	is the highest grant so far
- * @accept_link: on the listener's list, until nfsd takes it
+ * @listener: that it came from, until nfsd takes it
+ * @accept_link: on the listener's list
  * @answer_work: accepts or rejects the request
- * @crowded: it is to be rejected, as too many others wait for nfsd
+ * @claim: of the request
+ * @host: pays for all that the connection holds
+ * @charge: bytes that @host has paid for the connection itself
+ * @max_sends: while this many Send buffers are lent, no call is taken
+ * @unfunded: calls that wait for the budget; under its lock
+ * @waiter_link: on @host's list while there are any; under the same
+ * @watchdog: see &struct svcrdma_watchdog
  * @pulls: lends &struct svcrdma_pull
  * @pull_pages: in all of @pulls
  * @last_fault: of the last call that was refused
@@ -41,9 +69,16 @@
 struct svcrdma_conn {
 	struct svc_xprt xprt;
 	struct rpcrdma_conn core;
+	struct svc_xprt *listener;
 	struct list_head accept_link;
 	struct work_struct answer_work;
-	bool crowded;
+	struct svcrdma_claim claim;
+	struct svcrdma_host *host;
+	unsigned long charge;
+	u32 max_sends;
+	struct list_head unfunded;
+	struct list_head waiter_link;
+	struct svcrdma_watchdog watchdog;
 	struct rpcrdma_pool pulls;
 	atomic_long_t pull_pages;
 	enum rpcrdma_fault last_fault;
@@ -69,6 +104,8 @@ struct svcrdma_held_pages {
  * @header_size: where the inline part of the RPC message starts
  * @layout: of the RPC message
  * @pull: if the call has Read chunks
+ * @wait_start: when it began to wait for the budget
+ * @granted: bytes that the budget has given it since, for a pull yet to be made
  * @held: while nfsd works on the call
  * @payload_count: results that have been matched with Write chunks
  * @payload_too_long: one did not fit its chunk
@@ -83,6 +120,8 @@ struct svcrdma_call {
 	u32 header_size;
 	struct svcrdma_call_layout layout;
 	struct svcrdma_pull *pull;
+	ktime_t wait_start;
+	u32 granted;
 	struct svcrdma_held_pages held;
 	u32 payload_count;
 	bool payload_too_long;
@@ -158,6 +197,28 @@ static inline void svcrdma_count(enum svcrdma_counter counter)
 
 /* transport.c */
 extern struct svc_xprt_class svcrdma_class;
+void svcrdma_write_space(struct svcrdma_conn *conn);
+
+/* budget.c */
+enum svcrdma_account_id {
+	SVCRDMA_BACKLOG,
+	SVCRDMA_CONN_BYTES,
+	SVCRDMA_PULL_BYTES,
+	SVCRDMA_ACCOUNTS,
+};
+
+struct svcrdma_host *svcrdma_host_get(const struct svcrdma_origin *origin);
+void svcrdma_host_put(struct svcrdma_host *host);
+enum rpcrdma_refusal svcrdma_budget_charge(struct svcrdma_host *host, enum svcrdma_account_id id,
+					   unsigned long amount);
+void svcrdma_budget_refund(struct svcrdma_host *host, enum svcrdma_account_id id,
+			   unsigned long amount);
+void svcrdma_budget_wait(struct svcrdma_call *call);
+void svcrdma_budget_tick(struct svcrdma_conn *conn);
+void svcrdma_budget_cancel(struct svcrdma_conn *conn, struct list_head *calls);
+bool svcrdma_budget_wants_pages(void);
+void svcrdma_budget_set(unsigned long bytes);
+unsigned long svcrdma_budget_used(void);
 
 /* listener.c */
 struct svc_xprt *svcrdma_listener_create(struct svc_serv *serv, struct net *net,
@@ -168,8 +229,23 @@ void svcrdma_listener_free(struct svc_xprt *xprt);
 
 /* conn.c */
 struct svcrdma_conn *svcrdma_conn_create(struct svc_xprt *listener, struct rdma_cm_id *cm_id,
-					 const struct rdma_conn_param *request, bool crowded);
+					 const struct rdma_conn_param *request,
+					 const struct svcrdma_claim *claim,
+					 struct svcrdma_host *host);
 void svcrdma_conn_detach(struct svcrdma_conn *conn);
+void svcrdma_log_end(const struct rpcrdma_ident *ident, const struct rpcrdma_failure *failure);
+
+/* lookup.c */
+void svcrdma_claim_init(struct svcrdma_claim *claim, struct rdma_cm_id *cm_id);
+enum rpcrdma_refusal svcrdma_claim_verify(const struct svcrdma_conn *conn);
+
+/* accept.c */
+bool svcrdma_answer(struct svcrdma_conn *conn);
+void svcrdma_turn_away(struct rdma_cm_id *cm_id, enum rpcrdma_refusal refusal);
+
+/* watchdog.c */
+void svcrdma_watchdog_init(struct svcrdma_conn *conn);
+void svcrdma_watchdog_tick(struct svcrdma_conn *conn);
 
 /* receive.c */
 void svcrdma_post_recv(struct svcrdma_conn *conn, struct rpcrdma_recv *recv);
@@ -185,6 +261,7 @@ bool svcrdma_is_long_gss_setup(const struct kvec *head);
 
 /* pull.c */
 void svcrdma_pulls_init(struct svcrdma_conn *conn);
+u32 svcrdma_pull_cost(const struct svcrdma_call *call);
 bool svcrdma_pull(struct svcrdma_call *call, struct xdr_buf *arg);
 void svcrdma_pull_put(struct svcrdma_pull *pull);
 

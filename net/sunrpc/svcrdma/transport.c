@@ -8,12 +8,22 @@
 
 #include "svcrdma.h"
 
-/* While replies wait for the send queue, taking more calls would pile them up. */
+/* While replies wait for the send queue or for the client, more calls would pile them up. */
 static int svcrdma_has_wspace(struct svc_xprt *xprt)
 {
-	const struct rpcrdma_conn *core = &xprt_to_conn(xprt)->core;
+	const struct svcrdma_conn *conn = xprt_to_conn(xprt);
+	const struct rpcrdma_conn *core = &conn->core;
 
-	return READ_ONCE(core->state) == RPCRDMA_ESTABLISHED && !rpcrdma_sq_backlogged(core);
+	return READ_ONCE(core->state) == RPCRDMA_ESTABLISHED && !rpcrdma_sq_backlogged(core) &&
+	       READ_ONCE(core->sends.pool.lent) < conn->max_sends;
+}
+
+/* What svcrdma_has_wspace() looks at has changed for the better. */
+void svcrdma_write_space(struct svcrdma_conn *conn)
+{
+	/* Pairs with svc_xprt_ready(). */
+	smp_mb();
+	svc_xprt_enqueue(&conn->xprt);
 }
 
 static void svcrdma_release_ctxt(struct svc_xprt *xprt, void *call)

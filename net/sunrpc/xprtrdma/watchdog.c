@@ -5,7 +5,8 @@
  * A reliable connection has no keep-alive. If the server resets after it has
  * acknowledged our calls, nothing tells us. So when calls wait in silence, we
  * send something that the peer's device has to acknowledge: an RDMA Write of no
- * bytes, which needs no MR and no credit.
+ * bytes, which needs no MR and no credit. On a slow link the probe may queue behind
+ * the data of a WRITE, so any request from the server counts as an answer too.
  *
  * And a server may drop calls. If their tasks have given up, no timeout is left
  * to recover the credits that they hold.
@@ -20,7 +21,7 @@
 
 static void probe_retired(struct rpcrdma_op *op)
 {
-	struct xprtrdma_conn *conn = container_of(op, struct xprtrdma_conn, watchdog.probe);
+	struct xprtrdma_conn *conn = container_of(op, struct xprtrdma_conn, watchdog.probe.op);
 
 	trace_xprtrdma_wc_send(&conn->core.ident, op->cid, op->status, op->vendor_err, true, 0);
 	WRITE_ONCE(conn->watchdog.heard, true);
@@ -28,18 +29,26 @@ static void probe_retired(struct rpcrdma_op *op)
 	smp_store_release(&conn->watchdog.probing, false);
 }
 
-static void probe(struct xprtrdma_conn *conn)
+static void post_probe(struct xprtrdma_conn *conn)
 {
-	struct xprtrdma_watchdog *dog = &conn->watchdog;
+	struct rpcrdma_probe *probe = &conn->watchdog.probe;
+	struct ib_send_wr *wr;
 
-	dog->probing = true;
-	/* Any key will do but 0, to which some iWARP adapters give a meaning. */
-	dog->wr = (struct ib_rdma_wr) { .rkey = 1, .remote_addr = 1 };
-	dog->wr.wr.opcode = IB_WR_RDMA_WRITE;
-	rpcrdma_op_init(&conn->core, &dog->probe, 0, probe_retired);
-	dog->probe.signaled = true;
-	trace_xprtrdma_probe(&conn->core.ident, dog->probe.cid, false);
-	rpcrdma_op_submit(&conn->core, &dog->probe, &dog->wr.wr);
+	conn->watchdog.probing = true;
+	wr = rpcrdma_probe_prepare(&conn->core, probe, IB_WR_RDMA_WRITE, probe_retired);
+	trace_xprtrdma_probe(&conn->core.ident, probe->op.cid, false);
+	rpcrdma_op_submit(&conn->core, &probe->op, wr);
+}
+
+/* RDMA Reads and Writes complete nothing at this end, but they advance the PSN. */
+static u32 next_request_psn(struct xprtrdma_conn *conn)
+{
+	struct ib_qp_init_attr init_attr;
+	struct ib_qp_attr attr = {};
+
+	if (ib_query_qp(conn->core.qp, &attr, IB_QP_RQ_PSN, &init_attr))
+		return conn->watchdog.rq_psn;
+	return attr.rq_psn;
 }
 
 static void check_silence(struct xprtrdma_conn *conn)
@@ -47,6 +56,7 @@ static void check_silence(struct xprtrdma_conn *conn)
 	struct xprtrdma_watchdog *dog = &conn->watchdog;
 	/* Pairs with probe_retired(). */
 	bool probing = smp_load_acquire(&dog->probing);
+	u32 psn;
 
 	if (READ_ONCE(dog->heard) || !READ_ONCE(conn->core.in_flight)) {
 		WRITE_ONCE(dog->heard, false);
@@ -55,11 +65,20 @@ static void check_silence(struct xprtrdma_conn *conn)
 	}
 
 	dog->silence += RPCRDMA_TICK;
-	if (dog->silence >= GIVE_UP_AFTER)
+	if (dog->silence < PROBE_AFTER)
+		return;
+
+	psn = next_request_psn(conn);
+	if (!probing) {
+		post_probe(conn);
+	} else if (psn != dog->rq_psn) {
+		dog->silence = 0;
+		rpcrdma_sq_restart_timeout(&conn->core);
+	} else if (dog->silence >= GIVE_UP_AFTER) {
 		rpcrdma_conn_fail(&conn->core, RPCRDMA_CAUSE_NO_ANSWER,
 				  "no answer for %lu s, not even to a probe", dog->silence / HZ);
-	else if (dog->silence >= PROBE_AFTER && !probing)
-		probe(conn);
+	}
+	dog->rq_psn = psn;
 }
 
 static void check_starvation(struct xprtrdma_conn *conn)

@@ -185,14 +185,14 @@ struct xprtrdma_stall {
  * @silence: time for which calls have waited with no sign of life
  * @probing: @probe has not retired
  * @probe: a zero-length RDMA Write
- * @wr: its work request
+ * @rq_psn: of the next request from the server, when we last asked the device
  */
 struct xprtrdma_watchdog {
 	bool heard;
 	unsigned long silence;
 	bool probing;
-	struct rpcrdma_op probe;
-	struct ib_rdma_wr wr;
+	struct rpcrdma_probe probe;
+	u32 rq_psn;
 };
 
 /**

@@ -18,5 +18,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
 	assert(terms.recv_size <= ours.recv_size);
 	assert(!terms.remote_invalidate);
 	assert(terms.peer_offered || terms.inline_send == RPCRDMA_INLINE_MIN);
+	assert(rpcrdma_refusal_text(rpcrdma_refusal_decode(data, length)));
 	return 0;
 }

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from .probe import gid
 
-REQ, REP, RTU, DREQ = 0x10, 0x13, 0x14, 0x15
+REQ, REJ, REP, RTU, DREQ = 0x10, 0x12, 0x13, 0x14, 0x15
 
 MAD_SIZE = 256
 GSI_QKEY = 0x80010000
@@ -40,8 +40,9 @@ def kind(mad: bytes) -> int:
     return attribute
 
 
-def request(us: End, source: str, target: str, port: int) -> bytes:
-    """Between IPv4 addresses."""
+def request(us: End, source: str, target: str, port: int,
+            claimed: str = "") -> bytes:
+    """Between IPv4 addresses. The private data may name another source."""
     timeout, retries = 20, 7
     body = struct.pack(
         "!I4xQQ8xIIIIHBBHH16s16s5xBxB44x", us.id, TCP_SERVICES + port, us.id,
@@ -49,8 +50,8 @@ def request(us: End, source: str, target: str, port: int) -> bytes:
         us.psn << 8 | timeout << 3 | retries, 0xffff, MTU_1024 << 4,
         retries << 4, 0xffff, 0xffff, gid(source), gid(target), 64,
         timeout << 3)
-    addresses = struct.pack("!xBH12x4s12x4s", 4 << 4, port, gid(source)[12:],
-                            gid(target)[12:])
+    addresses = struct.pack("!xBH12x4s12x4s", 4 << 4, port,
+                            gid(claimed or source)[12:], gid(target)[12:])
     return _mad(REQ, body + addresses)
 
 
@@ -71,3 +72,9 @@ def sender_of(mad: bytes) -> End:
     layout = {REQ: "!I28xI8xI", REP: "!I8xI4xI"}[kind(mad)]
     id, qp, psn = struct.unpack_from(layout, mad, _HEADER.size)
     return End(id, qp >> 8, psn >> 8)
+
+
+def addressee_of(mad: bytes) -> int:
+    """The ID in the request that a REP or a REJ answers."""
+    id: int = struct.unpack_from("!4xI", mad, _HEADER.size)[0]
+    return id

@@ -14,6 +14,7 @@ pool_SOURCES := rpcrdma/pool.c
 send_queue_SOURCES := rpcrdma/send_queue.c rpcrdma/limits.c
 plan_SOURCES := xprtrdma/plan.c rpcrdma/cursor.c
 mapping_SOURCES := xprtrdma/mapping.c rpcrdma/cursor.c
+origin_SOURCES := svcrdma/origin.c
 layout_SOURCES := svcrdma/layout.c rpcrdma/header.c
 
 # softhfi's codec brings its own stand-ins for the kernel, so it needs no shim.

@@ -5,6 +5,7 @@
 
 enum dma_data_direction { DMA_NONE };
 enum ib_wc_status { IB_WC_SUCCESS, IB_WC_WR_FLUSH_ERR, IB_WC_REM_ACCESS_ERR, IB_WC_GENERAL_ERR };
+enum ib_wr_opcode { IB_WR_SEND };
 enum { IB_SEND_SIGNALED = 2 };
 
 struct ib_device_attr {
@@ -38,6 +39,7 @@ struct ib_mr {
 	u64 length;
 };
 
+struct ib_rdma_wr {};
 struct ib_sge {};
 struct ib_qp;
 struct rdma_cm_id;

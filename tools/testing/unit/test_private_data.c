@@ -79,12 +79,31 @@ static void both_ends_agree(void)
 	assert_int_equal(at_a.remote_invalidate, a.remote_invalidate && b.remote_invalidate);
 }
 
+static void a_refusal_is_known_only_by_its_signature(void **state)
+{
+	u8 data[148] = {};
+
+	assert_int_equal(rpcrdma_refusal_decode(data, sizeof(data)), RPCRDMA_REFUSAL_NONE);
+	for (int refusal = RPCRDMA_REFUSAL_SETUP; refusal < RPCRDMA_REFUSALS; refusal++) {
+		rpcrdma_refusal_encode(refusal, data);
+		assert_int_equal(rpcrdma_refusal_decode(data, sizeof(data)), refusal);
+		assert_int_equal(rpcrdma_refusal_decode(data, 7), RPCRDMA_REFUSAL_NONE);
+		assert_non_null(rpcrdma_refusal_text(refusal));
+	}
+	assert_memory_equal(data, "refused\6", 8);
+
+	/* A newer server may have more reasons. */
+	data[7] = RPCRDMA_REFUSALS;
+	assert_int_equal(rpcrdma_refusal_decode(data, sizeof(data)), RPCRDMA_REFUSAL_NONE);
+}
+
 int main(void)
 {
 	const struct CMUnitTest private_data_tests[] = {
 		cmocka_unit_test(an_offer_is_the_rfcs_eight_bytes),
 		cmocka_unit_test(an_offer_is_found_behind_other_data),
 		cmocka_unit_test(anything_else_gives_the_defaults),
+		cmocka_unit_test(a_refusal_is_known_only_by_its_signature),
 		property(both_ends_agree),
 	};
 

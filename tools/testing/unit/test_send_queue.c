@@ -236,12 +236,37 @@ static void only_a_completion_that_is_due_has_a_deadline(void **state)
 	tear_down(IB_WC_WR_FLUSH_ERR);
 }
 
+static void a_transfer_has_time_for_its_bytes(void **state)
+{
+	open_queue(255);
+	submit(1, true);
+	list_first_entry_or_null(&conn.sq.posted, struct rpcrdma_op, link)->bytes = 1 << 20;
+	tick_for(30 + 64);
+	assert_false(rpcrdma_conn_failed(&conn));
+
+	tick_for(2);
+	assert_true(rpcrdma_conn_failed(&conn));
+	tear_down(IB_WC_WR_FLUSH_ERR);
+}
+
+static void a_timeout_of_zero_leaves_it_to_the_device(void **state)
+{
+	open_queue(255);
+	conn.sq.timeout = 0;
+	submit(1, true);
+	tick_for(1000);
+	assert_false(rpcrdma_conn_failed(&conn));
+	tear_down(IB_WC_WR_FLUSH_ERR);
+}
+
 int main(void)
 {
 	const struct CMUnitTest send_queue_tests[] = {
 		cmocka_unit_test(small_sends_share_a_completion),
 		cmocka_unit_test(a_send_that_overtakes_a_read_does_not_retire_it),
 		cmocka_unit_test(only_a_completion_that_is_due_has_a_deadline),
+		cmocka_unit_test(a_transfer_has_time_for_its_bytes),
+		cmocka_unit_test(a_timeout_of_zero_leaves_it_to_the_device),
 		property(everything_is_posted_and_only_a_short_tail_stays),
 		property(after_an_error_every_chain_retires_once),
 	};

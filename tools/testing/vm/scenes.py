@@ -134,15 +134,18 @@ def short_of_memory(guest):
 
 
 @contextmanager
-def deaf_to_the_cm(guest):
-    """What arrives for soft-RoCE's QP 1 during the block is lost."""
-    guest.run("""
+def deaf(guest, match="match u32 0 0"):
+    """The IPv4 packets that arrive during the block are lost."""
+    guest.run(f"""
         tc qdisc add dev eth0 ingress
-        tc filter add dev eth0 ingress protocol ip u32 \
-            match ip dport 4791 0xffff match u32 1 0xffffff at 32 action drop
-        """)
+        tc filter add dev eth0 ingress protocol ip u32 {match} action drop""")
     yield
     guest.run("tc qdisc delete dev eth0 ingress")
+
+
+def deaf_to_the_cm(guest):
+    """Only those for soft-RoCE's QP 1 are."""
+    return deaf(guest, "match ip dport 4791 0xffff match u32 1 0xffffff at 32")
 
 
 @contextmanager

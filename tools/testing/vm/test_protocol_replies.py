@@ -3,7 +3,7 @@
 
 import errno
 import os
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 import pytest
@@ -285,6 +285,22 @@ def test_a_callback_with_chunks_gets_err_chunk(rig, chunks):
     assert rig.events.errors() == ["xprtrdma_reply_hdr_err"]
 
 
+@contextmanager
+def kerberised(rig):
+    """nfsd refuses an NFSv4.0 client that it knows by another principal."""
+    def forget_clients():
+        rig.unmount()
+        rig.guest.run("""
+            shopt -s nullglob
+            for ctl in /proc/fs/nfsd/clients/*/ctl; do echo expire >$ctl; done
+            """)
+
+    forget_clients()
+    with kerberos.realm(rig.guest, rig.guest):
+        yield
+        forget_clients()
+
+
 def with_bad_verifier(response):
     """Changes the last byte of the GSS checksum."""
     reply = bytearray(response.payload)
@@ -298,8 +314,7 @@ def test_a_call_whose_verifier_was_bad_is_sent_again(rig, bad_replies, timeo):
 
     The first time is at once; after that, at each timeout.
     """
-    rig.unmount()
-    with kerberos.realm(rig.guest, rig.guest):
+    with kerberised(rig):
         mount = rig.mount(version="4.0", options=f"sec=krb5,timeo={timeo},"
                           "clientaddr=0.0.0.0")
         process = mount.spawn(FSSTAT)
@@ -312,7 +327,6 @@ def test_a_call_whose_verifier_was_bad_is_sent_again(rig, bad_replies, timeo):
         assert len(rig.events.about("xprtrdma_call",
                                     request.header.xid)) == bad_replies + 1
         assert mount.server.accepted == bad_replies
-        rig.unmount()
 
 
 def test_a_grant_of_zero_does_not_stop_the_client(rig):

@@ -11,8 +11,8 @@ import pytest
 
 from fabric import netem
 from faults import allocations_failing
-from lab import Trace, crowd, modules, nfs, providers, tracing
-from marks import in_torture, needs_nfsd_netlink, ours_alone, slow
+from lab import Trace, modules, nfs, providers, tracing
+from marks import in_torture, needs_nfsd_netlink, ours_alone, over, slow
 from observe import (connection, logged, transport, wait_for_event,
                      wait_for_log, wait_for_no_connection,
                      wait_for_no_rdma_objects, xids)
@@ -115,24 +115,22 @@ def test_calls_that_waited_out_an_outage_get_their_whole_timeout(pair, timeo,
     assert server.get(f"{nfs.EXPORT}/file") == bytes(64 << 10)
 
 
-@slow("ours-ours")
 @our_client
+@slow("ours-ours")
+@over("rxe")
 def test_a_rebooted_client_mounts_at_the_first_try(pair):
-    """The server still has connections to the QP numbers that it uses again.
-
-    A new device starts its numbers afresh, and sends nothing as the old goes.
-    """
+    """The server still has connections to the QP numbers that it reuses."""
     client, server = pair.client, pair.server
-    with mute_button(client) as muted:
-        with device_removed(client):
-            pass
-        with crowd.connections(client, server, 4), muted(), \
-                device_removed(client):
-            pass
+    # A new device starts its numbers afresh, as after a boot.
+    with device_removed(client):
+        pass
+    with pair.mount("3", "nconnect=4") as mnt:
+        client.run(f"stat -f {f'{mnt} ' * 8}")
+        client.reset()
+        modules.load(client, "ours")
         with logged(client) as log, \
                 tracing(client, "rpcrdma/xprtrdma_connect") as attempts:
             client.run(mount_once(server.address))
-        nfs.unmount_all(client)
     *stale, last = attempts
     assert stale and all("stale" in attempt.text for attempt in stale)
     assert last.number("rc") == 0

@@ -84,18 +84,16 @@ def test_a_hundred_rounds_of_loading_leave_memory_where_it_was(pair):
 
 
 def test_a_client_that_takes_no_replies_holds_up_nobody(rig):
-    """Its replies fill its 160 Receives and then the server's send queue."""
+    """Its replies fill its 160 Receives, and then the server's Sends."""
     guest = rig.guest
     client = rig.connect(rnr_retries=FOR_EVER)
     handle = client.handle_of("sample")
-    for _ in range(160 + 255 + 40):
+    for _ in range(160 + 64 + 40):
         call = nfs3.read(handle, 0, 512)
         client.send(Header(call.xid).encode() + call.whole)
-        rig.events.forget()
 
     stalled, = connections(guest)
-    assert stalled["send_queue_stalls"] and stalled["in_flight"] > 8
-    assert stalled["buffer_bytes"] < 3 * MIB
+    assert stalled["in_flight"] > 8
+    assert stalled["buffer_bytes"] < 3 * MIB // 2
     with nfs.mounted(guest, guest) as mnt, churning(guest, mnt):
-        assert stalled["conn"] in [view["conn"] for view in connections(guest)]
-    wait_for_log(guest, "nothing that we sent has completed", timeout=40)
+        wait_for_log(guest, "RNR retry counter exceeded", timeout=10)

@@ -48,7 +48,9 @@ def values(guest, patterns):
 def test_every_stock_sysctl_exists_and_the_manual_has_every_setting(pair):
     sysctls = f"{CLIENT}/rdma_* {SERVER}/*"
     ours, stock = values(pair.client, sysctls), values(pair.server, sysctls)
-    assert ours.keys() == stock.keys()
+    assert ours.keys() - stock.keys() == {f"{SERVER}/memory_budget_mb",
+                                          f"{SERVER}/memory_used_kb"}
+    assert ours.keys() >= stock.keys()
 
     ours |= values(pair.client, "/sys/module/{rpc,xprt}rdma/parameters/*")
     manual = (host.CHECKOUT / "Documentation/settings.rst").read_text()

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Answering a connection request: verify its address, charge it to the budget,
+ * and only then give it queues and buffers.
+ */
+
+#include "svcrdma.h"
+#include <trace/events/svcrdma.h>
+
+/* What devices take, at most, for an entry of a queue and for an MR of rdma_rw's. */
+#define SEND_ENTRY_BYTES	SZ_1K
+#define OTHER_ENTRY_BYTES	128
+#define RW_MR_BYTES		SZ_4K
+
+static unsigned long buffer_cost(u32 size, u32 object_size)
+{
+	return roundup_pow_of_two(size) + roundup_pow_of_two(object_size);
+}
+
+/* The most that the connection can come to hold, but for the pages of its chunks. */
+static unsigned long conn_cost(const struct svcrdma_conn *conn)
+{
+	const struct rpcrdma_conn *core = &conn->core;
+	const struct rpcrdma_limits *limits = &core->limits;
+	unsigned long recvs = limits->credits + limits->spare_recvs;
+	unsigned long sends = min(conn->max_sends, limits->send_depth);
+	bool has_mrs = conn->claim.origin.fabric == SVCRDMA_IWARP ||
+		       core->cm_id->device->attrs.max_sgl_rd;
+
+	return sizeof(*conn) +
+	       recvs * buffer_cost(core->terms.recv_size, sizeof(struct svcrdma_call)) +
+	       sends * buffer_cost(core->terms.inline_send, sizeof(struct svcrdma_send)) +
+	       limits->send_depth * SEND_ENTRY_BYTES +
+	       (2 * recvs + limits->send_depth) * OTHER_ENTRY_BYTES +
+	       (has_mrs ? min(limits->rw_contexts, limits->send_depth / 4) * RW_MR_BYTES : 0);
+}
+
+static enum rpcrdma_refusal charge_conn(struct svcrdma_conn *conn)
+{
+	enum rpcrdma_refusal refusal;
+	unsigned long cost;
+
+	/* Twice the unsignalled tail, so that a completion is due whenever they are all lent. */
+	conn->max_sends = max_t(u32, conn->core.limits.credits, 2 * RPCRDMA_MAX_SIGNAL_INTERVAL);
+	cost = conn_cost(conn);
+	refusal = svcrdma_budget_charge(conn->host, SVCRDMA_CONN_BYTES, cost);
+	if (!refusal)
+		conn->charge = cost;
+	return refusal;
+}
+
+static bool post_receives(struct svcrdma_conn *conn)
+{
+	struct rpcrdma_conn *core = &conn->core;
+
+	for (u32 i = 0; i < core->limits.credits + core->limits.spare_recvs; i++) {
+		struct rpcrdma_recv *recv = rpcrdma_recv_get(core, GFP_KERNEL);
+
+		if (!recv) {
+			rpcrdma_conn_fail(core, RPCRDMA_CAUSE_NO_RESOURCES,
+					  "out of memory for Receives");
+			break;
+		}
+		svcrdma_post_recv(conn, recv);
+	}
+	return !rpcrdma_conn_failed(core);
+}
+
+static bool set_up(struct svcrdma_conn *conn)
+{
+	if (!rpcrdma_conn_open(&conn->core))
+		return false;
+	rpcrdma_conn_start(&conn->core);
+	return post_receives(conn) && rpcrdma_cm_accept(&conn->core);
+}
+
+static enum rpcrdma_cause cause_of(enum rpcrdma_refusal refusal)
+{
+	if (refusal == RPCRDMA_REFUSAL_FORGED)
+		return RPCRDMA_CAUSE_PROTOCOL;
+	return refusal == RPCRDMA_REFUSAL_UNRESOLVED ? RPCRDMA_CAUSE_NO_ROUTE :
+						       RPCRDMA_CAUSE_NO_RESOURCES;
+}
+
+/* Return: whether the request was accepted. If not, the connection has failed. */
+bool svcrdma_answer(struct svcrdma_conn *conn)
+{
+	enum rpcrdma_refusal refusal = svcrdma_claim_verify(conn);
+	struct rpcrdma_conn *core = &conn->core;
+
+	if (!rpcrdma_conn_enter(core))
+		return false;
+	refusal = refusal ?: charge_conn(conn);
+	if (!refusal && !set_up(conn))
+		refusal = RPCRDMA_REFUSAL_SETUP;
+
+	if (refusal) {
+		rpcrdma_conn_fail(core, cause_of(refusal), "%s", rpcrdma_refusal_text(refusal));
+		rpcrdma_cm_reject(core->cm_id, refusal);
+		trace_svcrdma_reject(&core->ident, &core->terms, &core->failure);
+	} else {
+		trace_svcrdma_accept(&core->ident, &core->terms, core->limits.credits);
+	}
+	rpcrdma_conn_leave(core);
+	return !refusal;
+}
+
+/* Rejects a request for which there is not even a connection. */
+void svcrdma_turn_away(struct rdma_cm_id *cm_id, enum rpcrdma_refusal refusal)
+{
+	struct rpcrdma_failure failure = { .cause = cause_of(refusal), .stage = RPCRDMA_SETUP };
+	struct rpcrdma_ident ident = {};
+
+	strscpy(failure.reason, rpcrdma_refusal_text(refusal), sizeof(failure.reason));
+	rpcrdma_address_format(&ident.local, (struct sockaddr *)&cm_id->route.addr.src_addr);
+	rpcrdma_address_format(&ident.peer, (struct sockaddr *)&cm_id->route.addr.dst_addr);
+
+	rpcrdma_cm_reject(cm_id, refusal);
+	trace_svcrdma_reject(&ident, &(struct rpcrdma_terms) {}, &failure);
+	svcrdma_log_end(&ident, &failure);
+}

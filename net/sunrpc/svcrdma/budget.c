@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What the server lets its clients take, in all and host by host. A connection
+ * that does not fit is rejected, and a call whose Read chunks do not fit waits.
+ *
+ * Connections and Read chunks have separate accounts, so that idle connections
+ * cannot stop WRITEs, nor WRITEs keep clients out. A connection keeps its pages
+ * from call to call, so a steady load does not come here.
+ */
+
+#include "share.h"
+#include "svcrdma.h"
+
+/* Hosts that are over their share, past which one turn of the queue gives up. */
+#define MAX_SKIPS	64
+
+/**
+ * struct svcrdma_host - a client machine
+ * @node: in the tree of hosts
+ * @id: from svcrdma_origin_host()
+ * @users: its connections
+ * @held: of each account
+ * @waiters: its connections that have calls waiting for memory, which take turns
+ * @queue_link: on the queue, while there are any
+ */
+struct svcrdma_host {
+	struct rb_node node;
+	struct svcrdma_gid id;
+	u32 users;
+	unsigned long held[SVCRDMA_ACCOUNTS];
+	struct list_head waiters;
+	struct list_head queue_link;
+};
+
+/* Guards all that is in this file. A connection's lock nests inside it. */
+static DEFINE_SPINLOCK(budget_lock);
+static struct rb_root hosts;
+static LIST_HEAD(queue);
+static struct svcrdma_account accounts[SVCRDMA_ACCOUNTS] = {
+	[SVCRDMA_BACKLOG] = { .limit = SVCRDMA_MAX_BACKLOG, .reserve = SVCRDMA_MAX_BACKLOG / 4 },
+};
+
+static int compare_hosts(struct rb_node *a, const struct rb_node *b)
+{
+	return memcmp(&rb_entry(a, struct svcrdma_host, node)->id,
+		      &rb_entry(b, struct svcrdma_host, node)->id, sizeof(struct svcrdma_gid));
+}
+
+struct svcrdma_host *svcrdma_host_get(const struct svcrdma_origin *origin)
+{
+	struct svcrdma_host *host, *fresh = kzalloc(sizeof(*fresh), GFP_KERNEL);
+	struct rb_node *known;
+
+	if (!fresh)
+		return NULL;
+	fresh->id = svcrdma_origin_host(origin);
+	INIT_LIST_HEAD(&fresh->waiters);
+	INIT_LIST_HEAD(&fresh->queue_link);
+
+	spin_lock(&budget_lock);
+	known = rb_find_add(&fresh->node, &hosts, compare_hosts);
+	host = known ? rb_entry(known, struct svcrdma_host, node) : fresh;
+	host->users++;
+	spin_unlock(&budget_lock);
+	if (known)
+		kfree(fresh);
+	return host;
+}
+
+void svcrdma_host_put(struct svcrdma_host *host)
+{
+	spin_lock(&budget_lock);
+	if (!--host->users) {
+		WARN_ON_ONCE(memchr_inv(host->held, 0, sizeof(host->held)));
+		rb_erase(&host->node, &hosts);
+		kfree(host);
+	}
+	spin_unlock(&budget_lock);
+}
+
+static enum svcrdma_ruling charge(struct svcrdma_host *host, enum svcrdma_account_id id,
+				  unsigned long amount)
+{
+	struct svcrdma_account *account = &accounts[id];
+	enum svcrdma_ruling ruling = svcrdma_account_rule(account, host->held[id], amount);
+
+	lockdep_assert_held(&budget_lock);
+
+	if (ruling == SVCRDMA_GRANTED) {
+		account->holders += !host->held[id];
+		WRITE_ONCE(account->used, account->used + amount);
+		host->held[id] += amount;
+	}
+	return ruling;
+}
+
+static void dequeue(struct svcrdma_conn *conn)
+{
+	list_del_init(&conn->waiter_link);
+	if (list_empty(&conn->host->waiters))
+		list_del_init(&conn->host->queue_link);
+}
+
+/* Hands the oldest waiting call of the host's next connection its memory, if it may. */
+static enum svcrdma_ruling serve_host(struct svcrdma_host *host)
+{
+	struct svcrdma_conn *conn = list_first_entry(&host->waiters, typeof(*conn), waiter_link);
+	struct svcrdma_call *call = list_first_entry(&conn->unfunded, typeof(*call), link);
+	unsigned long cost = svcrdma_pull_cost(call);
+	enum svcrdma_ruling ruling = charge(host, SVCRDMA_PULL_BYTES, cost);
+
+	if (ruling != SVCRDMA_GRANTED)
+		return ruling;
+
+	call->granted = cost;
+	rpcrdma_wait_end(&conn->core, RPCRDMA_MEMORY, call->header.xid, call->wait_start);
+	list_del(&call->link);
+	list_move_tail(&conn->waiter_link, &host->waiters);
+	if (list_empty(&conn->unfunded))
+		dequeue(conn);
+
+	spin_lock(&conn->lock);
+	list_add_tail(&call->link, &conn->ready);
+	svcrdma_announce_calls(conn);
+	return ruling;
+}
+
+/* Hosts take turns. One that lacks only room keeps its turn, or small calls would starve it. */
+static void serve_queue(void)
+{
+	struct svcrdma_host *first_skipped = NULL;
+	u32 skips = 0;
+
+	while (!list_empty(&queue) && skips < MAX_SKIPS) {
+		struct svcrdma_host *host = list_first_entry(&queue, typeof(*host), queue_link);
+		enum svcrdma_ruling ruling;
+
+		if (host == first_skipped)
+			return;
+		ruling = serve_host(host);
+		if (ruling == SVCRDMA_EXHAUSTED)
+			return;
+		if (ruling == SVCRDMA_OVER_SHARE) {
+			first_skipped = first_skipped ?: host;
+			skips++;
+		} else {
+			first_skipped = NULL;
+		}
+		if (!list_empty(&host->queue_link))
+			list_move_tail(&host->queue_link, &queue);
+	}
+}
+
+/* Return: why the host may not have @amount more, or 0 if it now has. */
+enum rpcrdma_refusal svcrdma_budget_charge(struct svcrdma_host *host, enum svcrdma_account_id id,
+					   unsigned long amount)
+{
+	enum svcrdma_ruling ruling = SVCRDMA_EXHAUSTED;
+
+	spin_lock(&budget_lock);
+	/* No call overtakes those that wait. */
+	if (id != SVCRDMA_PULL_BYTES || list_empty(&queue))
+		ruling = charge(host, id, amount);
+	spin_unlock(&budget_lock);
+
+	if (ruling == SVCRDMA_GRANTED)
+		return RPCRDMA_REFUSAL_NONE;
+	return ruling == SVCRDMA_OVER_SHARE ? RPCRDMA_REFUSAL_SHARE : RPCRDMA_REFUSAL_MEMORY;
+}
+
+void svcrdma_budget_refund(struct svcrdma_host *host, enum svcrdma_account_id id,
+			   unsigned long amount)
+{
+	struct svcrdma_account *account = &accounts[id];
+
+	if (!amount)
+		return;
+
+	spin_lock(&budget_lock);
+	host->held[id] -= amount;
+	WRITE_ONCE(account->used, account->used - amount);
+	account->holders -= !host->held[id];
+	if (id == SVCRDMA_PULL_BYTES)
+		serve_queue();
+	spin_unlock(&budget_lock);
+}
+
+/* In an entered connection. The call comes back on the ready list, with its cost granted. */
+void svcrdma_budget_wait(struct svcrdma_call *call)
+{
+	struct svcrdma_conn *conn = call_conn(call);
+	struct svcrdma_host *host = conn->host;
+
+	call->wait_start = rpcrdma_wait_start(&conn->core, RPCRDMA_MEMORY, call->header.xid);
+
+	spin_lock(&budget_lock);
+	list_add_tail(&call->link, &conn->unfunded);
+	if (list_empty(&conn->waiter_link))
+		list_add_tail(&conn->waiter_link, &host->waiters);
+	if (list_empty(&host->queue_link))
+		list_add_tail(&host->queue_link, &queue);
+	serve_queue();
+	spin_unlock(&budget_lock);
+}
+
+/* A turn of the queue that gave up may have left this connection's calls behind. */
+void svcrdma_budget_tick(struct svcrdma_conn *conn)
+{
+	if (list_empty(&conn->waiter_link))
+		return;
+	spin_lock(&budget_lock);
+	serve_queue();
+	spin_unlock(&budget_lock);
+}
+
+/* Moves the waiting calls of a connection that has stopped to @calls. */
+void svcrdma_budget_cancel(struct svcrdma_conn *conn, struct list_head *calls)
+{
+	struct svcrdma_call *call;
+
+	spin_lock(&budget_lock);
+	list_for_each_entry(call, &conn->unfunded, link)
+		rpcrdma_wait_end(&conn->core, RPCRDMA_MEMORY, call->header.xid, call->wait_start);
+	list_splice_init(&conn->unfunded, calls);
+	dequeue(conn);
+	serve_queue();
+	spin_unlock(&budget_lock);
+}
+
+/* Whether pages should go back to the budget, and not wait for their connection's next call. */
+bool svcrdma_budget_wants_pages(void)
+{
+	return !list_empty(&queue) || svcrdma_account_is_short(&accounts[SVCRDMA_PULL_BYTES], 0);
+}
+
+/* A lower limit takes nothing away from those that hold it. */
+void svcrdma_budget_set(unsigned long bytes)
+{
+	struct svcrdma_account *conns = &accounts[SVCRDMA_CONN_BYTES];
+	struct svcrdma_account *pulls = &accounts[SVCRDMA_PULL_BYTES];
+
+	spin_lock(&budget_lock);
+	WRITE_ONCE(pulls->limit, bytes / 8);
+	WRITE_ONCE(pulls->reserve, pulls->limit / 4);
+	conns->limit = bytes - pulls->limit;
+	conns->reserve = conns->limit / 8;
+	serve_queue();
+	spin_unlock(&budget_lock);
+}
+
+unsigned long svcrdma_budget_used(void)
+{
+	return READ_ONCE(accounts[SVCRDMA_CONN_BYTES].used) +
+	       READ_ONCE(accounts[SVCRDMA_PULL_BYTES].used);
+}

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds the facts on which origin.c judges a connection request: what the request
+ * says and, on InfiniBand, which port has the address that it names.
+ */
+
+#include <linux/sunrpc/addr.h>
+#include <net/arp.h>
+#include <rdma/ib_addr.h>
+#include <rdma/ib_cache.h>
+
+#include "svcrdma.h"
+
+#define STEP_TIMEOUT_MS	2000
+#define ARP_TIMEOUT	HZ
+
+static struct svcrdma_path path_of(struct sa_path_rec *record)
+{
+	struct svcrdma_path path = { .lid = be32_to_cpu(sa_path_get_dlid(record)) };
+
+	memcpy(&path.local_gid, &record->sgid, sizeof(path.local_gid));
+	memcpy(&path.gid, &record->dgid, sizeof(path.gid));
+	return path;
+}
+
+/* @cm_id is a request's, in the listener's handler. */
+void svcrdma_claim_init(struct svcrdma_claim *claim, struct rdma_cm_id *cm_id)
+{
+	struct svcrdma_origin *origin = &claim->origin;
+	union ib_gid address;
+
+	*claim = (struct svcrdma_claim) { .ifindex = cm_id->route.addr.dev_addr.bound_dev_if };
+	rdma_ip2gid((struct sockaddr *)&cm_id->route.addr.dst_addr, &address);
+	memcpy(&origin->address, &address, sizeof(origin->address));
+
+	if (rdma_protocol_iwarp(cm_id->device, cm_id->port_num)) {
+		origin->fabric = SVCRDMA_IWARP;
+		return;
+	}
+	origin->path = path_of(cm_id->route.path_rec);
+	if (rdma_protocol_roce(cm_id->device, cm_id->port_num)) {
+		origin->fabric = SVCRDMA_ROCE;
+		return;
+	}
+	origin->fabric = SVCRDMA_INFINIBAND;
+	ib_get_cached_lmc(cm_id->device, cm_id->port_num, &origin->lmc);
+}
+
+/**
+ * struct lookup - a CM ID that resolves an address and never connects
+ * @cm_id: the ID
+ * @event: its latest
+ * @changed: completed at each event
+ */
+struct lookup {
+	struct rdma_cm_id *cm_id;
+	enum rdma_cm_event_type event;
+	struct completion changed;
+};
+
+static int lookup_event(struct rdma_cm_id *cm_id, struct rdma_cm_event *event)
+{
+	struct lookup *lookup = cm_id->context;
+
+	WRITE_ONCE(lookup->event, event->event);
+	complete(&lookup->changed);
+	return 0;
+}
+
+/* @err is from the call that started the step. */
+static bool step_succeeds(struct lookup *lookup, int err, enum rdma_cm_event_type wanted)
+{
+	return !err &&
+	       wait_for_completion_timeout(&lookup->changed, msecs_to_jiffies(STEP_TIMEOUT_MS)) &&
+	       READ_ONCE(lookup->event) == wanted;
+}
+
+/* The connection manager leaves out the scope, which a link-local address needs. */
+static struct sockaddr *without_port(struct sockaddr_storage *copy,
+				     const struct sockaddr_storage *address, int ifindex)
+{
+	*copy = *address;
+	rpc_set_port((struct sockaddr *)copy, 0);
+	if (copy->ss_family == AF_INET6)
+		((struct sockaddr_in6 *)copy)->sin6_scope_id = ifindex;
+	return (struct sockaddr *)copy;
+}
+
+/* Our own address as the source keeps the lookup on the port that the request came to. */
+static bool resolve(struct lookup *lookup, const struct svcrdma_conn *conn,
+		    const struct svcrdma_gid *gid)
+{
+	struct rdma_cm_id *cm_id = lookup->cm_id;
+	struct sockaddr_storage local, peer;
+	int ifindex = conn->claim.ifindex;
+	union ib_gid dgid;
+	int err;
+
+	err = rdma_resolve_addr(cm_id, without_port(&local, &conn->xprt.xpt_local, ifindex),
+				without_port(&peer, &conn->xprt.xpt_remote, ifindex),
+				STEP_TIMEOUT_MS);
+	if (!step_succeeds(lookup, err, RDMA_CM_EVENT_ADDR_RESOLVED))
+		return false;
+	if (gid) {
+		memcpy(&dgid, gid, sizeof(dgid));
+		rdma_addr_set_dgid(&cm_id->route.addr.dev_addr, &dgid);
+	}
+	err = rdma_resolve_route(cm_id, STEP_TIMEOUT_MS);
+	return step_succeeds(lookup, err, RDMA_CM_EVENT_ROUTE_RESOLVED);
+}
+
+/* Goes by the path to @gid or, if that is NULL, to the address's neighbour entry. */
+static enum svcrdma_verdict judge_by_path(const struct svcrdma_conn *conn,
+					  const struct svcrdma_gid *gid)
+{
+	enum svcrdma_verdict verdict = SVCRDMA_UNRESOLVED;
+	struct lookup lookup = {};
+
+	init_completion(&lookup.changed);
+	lookup.cm_id = rdma_create_id(conn->xprt.xpt_net, lookup_event, &lookup, RDMA_PS_TCP,
+				      IB_QPT_RC);
+	if (IS_ERR(lookup.cm_id))
+		return verdict;
+	if (resolve(&lookup, conn, gid)) {
+		struct svcrdma_path path = path_of(lookup.cm_id->route.path_rec);
+
+		verdict = svcrdma_origin_judge(&conn->claim.origin, &path);
+	}
+	rdma_destroy_id(lookup.cm_id);
+	return verdict;
+}
+
+struct arp_tap {
+	struct packet_type type;
+	const struct svcrdma_origin *origin;
+	struct completion heard;
+};
+
+static int arp_received(struct sk_buff *skb, struct net_device *netdev, struct packet_type *type,
+			struct net_device *original)
+{
+	struct arp_tap *tap = container_of(type, struct arp_tap, type);
+	u8 packet[SVCRDMA_ARP_SIZE];
+
+	if (!skb_copy_bits(skb, 0, packet, sizeof(packet)) &&
+	    svcrdma_origin_sent_arp(tap->origin, packet))
+		complete(&tap->heard);
+	consume_skb(skb);
+	return NET_RX_SUCCESS;
+}
+
+static __be32 ipv4_of(const struct sockaddr_storage *address)
+{
+	return ((const struct sockaddr_in *)address)->sin_addr.s_addr;
+}
+
+/*
+ * By default Linux answers ARP for any of its addresses on all of its ports, and
+ * our neighbour entry keeps just one answer. So ask again, and hear them all.
+ */
+static bool port_answers_arp(const struct svcrdma_conn *conn)
+{
+	struct arp_tap tap = {
+		.type = { .type = htons(ETH_P_ARP), .func = arp_received },
+		.origin = &conn->claim.origin,
+	};
+	bool heard;
+
+	if (conn->xprt.xpt_remote.ss_family != AF_INET)
+		return false;
+	tap.type.dev = dev_get_by_index(conn->xprt.xpt_net, conn->claim.ifindex);
+	if (!tap.type.dev)
+		return false;
+
+	init_completion(&tap.heard);
+	dev_add_pack(&tap.type);
+	arp_send(ARPOP_REQUEST, ETH_P_ARP, ipv4_of(&conn->xprt.xpt_remote), tap.type.dev,
+		 ipv4_of(&conn->xprt.xpt_local), NULL, NULL, NULL);
+	heard = wait_for_completion_timeout(&tap.heard, ARP_TIMEOUT);
+	dev_remove_pack(&tap.type);
+	dev_put(tap.type.dev);
+	return heard;
+}
+
+/* On InfiniBand this waits for the fabric, so the connection must not be entered. */
+enum rpcrdma_refusal svcrdma_claim_verify(const struct svcrdma_conn *conn)
+{
+	const struct svcrdma_origin *origin = &conn->claim.origin;
+	enum svcrdma_verdict verdict = svcrdma_origin_judge(origin, NULL);
+
+	if (verdict == SVCRDMA_UNRESOLVED) {
+		verdict = judge_by_path(conn, NULL);
+		if (verdict != SVCRDMA_GENUINE && port_answers_arp(conn))
+			verdict = judge_by_path(conn, &origin->path.gid);
+	}
+	if (verdict == SVCRDMA_GENUINE)
+		return RPCRDMA_REFUSAL_NONE;
+	return verdict == SVCRDMA_FORGED ? RPCRDMA_REFUSAL_FORGED : RPCRDMA_REFUSAL_UNRESOLVED;
+}

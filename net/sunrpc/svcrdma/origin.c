@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Whether a connection request comes from the IP address that it names.
+ *
+ * Except on iWARP, that address is only a field of the request's private data.
+ * On RoCE our answers go to the path's GID, which is an IP address, so the two
+ * must be equal. On InfiniBand the GID is a claim as well, and only the LID comes
+ * from the packet: the address must resolve to the port that has that LID.
+ *
+ * This file only decides, so the same code runs in the user-space tests.
+ */
+
+#include <linux/string.h>
+
+#include "origin.h"
+
+#define SUBNET_PREFIX_SIZE	8
+#define IPV4_START		12
+
+/* RFC 4391, section 9.2. The link address is a QP number, and then a GID. */
+enum {
+	ARP_LENGTHS		= 4,
+	ARP_SENDER_GID		= 12,
+	ARP_SENDER_ADDRESS	= 28,
+};
+
+static bool same_gid(const struct svcrdma_gid *a, const struct svcrdma_gid *b)
+{
+	return !memcmp(a, b, sizeof(*a));
+}
+
+static bool same_port(const struct svcrdma_origin *origin, const struct svcrdma_path *resolved)
+{
+	/* From another subnet, the LID is that of whichever router the packet took. */
+	if (memcmp(&resolved->gid, &resolved->local_gid, SUBNET_PREFIX_SIZE))
+		return same_gid(&origin->path.gid, &resolved->gid);
+	return origin->path.lid >> origin->lmc == resolved->lid >> origin->lmc;
+}
+
+/* @resolved is a path to a port that has the address, or NULL if none is known. */
+enum svcrdma_verdict svcrdma_origin_judge(const struct svcrdma_origin *origin,
+					  const struct svcrdma_path *resolved)
+{
+	if (origin->fabric == SVCRDMA_IWARP)
+		return SVCRDMA_GENUINE;
+	if (origin->fabric == SVCRDMA_ROCE)
+		return same_gid(&origin->address, &origin->path.gid) ? SVCRDMA_GENUINE :
+								       SVCRDMA_FORGED;
+	if (!resolved)
+		return SVCRDMA_UNRESOLVED;
+	return same_port(origin, resolved) ? SVCRDMA_GENUINE : SVCRDMA_FORGED;
+}
+
+/* Whether, in @packet, the port with the request's GID speaks for the request's address. */
+bool svcrdma_origin_sent_arp(const struct svcrdma_origin *origin,
+			     const u8 packet[SVCRDMA_ARP_SIZE])
+{
+	static const u8 lengths[] = { 20, 4 };
+
+	return !memcmp(packet + ARP_LENGTHS, lengths, sizeof(lengths)) &&
+	       !memcmp(packet + ARP_SENDER_GID, &origin->path.gid, sizeof(origin->path.gid)) &&
+	       !memcmp(packet + ARP_SENDER_ADDRESS, origin->address.bytes + IPV4_START, 4);
+}
+
+/* Names the sender by what it cannot choose freely, before anything is verified. */
+struct svcrdma_gid svcrdma_origin_host(const struct svcrdma_origin *origin)
+{
+	/* No unicast address starts with 0xff. */
+	struct svcrdma_gid by_lid = { .bytes = { 0xff } };
+	u32 base_lid = origin->path.lid >> origin->lmc << origin->lmc;
+
+	if (origin->fabric == SVCRDMA_IWARP)
+		return origin->address;
+	if (origin->fabric == SVCRDMA_ROCE)
+		return origin->path.gid;
+	memcpy(by_lid.bytes + IPV4_START, &base_lid, sizeof(base_lid));
+	return by_lid;
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _SVCRDMA_ORIGIN_H
+#define _SVCRDMA_ORIGIN_H
+
+#include <linux/types.h>
+
+/* An IP address is held as on RoCE: IPv4 as ::ffff:a.b.c.d. */
+struct svcrdma_gid {
+	u8 bytes[16];
+};
+
+/* From one of our ports to another port. @lid means nothing on RoCE. */
+struct svcrdma_path {
+	struct svcrdma_gid local_gid;
+	struct svcrdma_gid gid;
+	u32 lid;
+};
+
+enum svcrdma_fabric {
+	SVCRDMA_IWARP,
+	SVCRDMA_ROCE,
+	SVCRDMA_INFINIBAND,	/* and Omni-Path */
+};
+
+/**
+ * struct svcrdma_origin - where a connection request says it is from
+ * @fabric: what it came over
+ * @address: the IP address that it names, which the exports will go by
+ * @path: on which we will answer it
+ * @lmc: our port's, and so the subnet's: a port has 2^@lmc LIDs
+ */
+struct svcrdma_origin {
+	enum svcrdma_fabric fabric;
+	struct svcrdma_gid address;
+	struct svcrdma_path path;
+	u8 lmc;
+};
+
+enum svcrdma_verdict { SVCRDMA_GENUINE, SVCRDMA_FORGED, SVCRDMA_UNRESOLVED };
+
+/* An IPoIB ARP packet, as far as the end of its sender's IP address. */
+#define SVCRDMA_ARP_SIZE	32
+
+enum svcrdma_verdict svcrdma_origin_judge(const struct svcrdma_origin *origin,
+					  const struct svcrdma_path *resolved);
+bool svcrdma_origin_sent_arp(const struct svcrdma_origin *origin,
+			     const u8 packet[SVCRDMA_ARP_SIZE]);
+struct svcrdma_gid svcrdma_origin_host(const struct svcrdma_origin *origin);
+
+#endif /* _SVCRDMA_ORIGIN_H */

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Notices a client that has vanished.
+ *
+ * On InfiniBand and RoCE, the device gives up when what we send goes
+ * unacknowledged: see SERVER_RETRIES. On iWARP, TCP may try for many minutes, so
+ * the send queue has a deadline. An idle connection sends nothing, so it is probed.
+ *
+ * A slow transfer is probed too, for the client's sake: while it sends the data
+ * of one RDMA Read, it would otherwise hear nothing from us.
+ */
+
+#include "svcrdma.h"
+#include <trace/events/svcrdma.h>
+
+#define PROBE_WHEN_IDLE		(60 * HZ)
+#define PROBE_WHEN_SLOW		(2 * HZ)
+#define IWARP_TIMEOUT		(10 * HZ)
+
+static bool is_iwarp(const struct svcrdma_conn *conn)
+{
+	return conn->claim.origin.fabric == SVCRDMA_IWARP;
+}
+
+void svcrdma_watchdog_init(struct svcrdma_conn *conn)
+{
+	conn->core.sq.timeout = is_iwarp(conn) ? IWARP_TIMEOUT : 0;
+}
+
+static void probe_retired(struct rpcrdma_op *op)
+{
+	kfree(container_of(op, struct rpcrdma_probe, op));
+}
+
+/* On iWARP, a Write may complete as soon as TCP has taken it. */
+static void post_probe(struct svcrdma_conn *conn)
+{
+	enum ib_wr_opcode opcode = is_iwarp(conn) ? IB_WR_RDMA_READ : IB_WR_RDMA_WRITE;
+	struct rpcrdma_probe *probe;
+	struct ib_send_wr *wr;
+
+	/* Probes complete in order, so behind a slow transfer only this bounds their number. */
+	if (rpcrdma_sq_backlogged(&conn->core))
+		return;
+	probe = kmalloc(sizeof(*probe), GFP_KERNEL | __GFP_NOWARN);
+	if (!probe)
+		return;
+	wr = rpcrdma_probe_prepare(&conn->core, probe, opcode, probe_retired);
+	trace_svcrdma_probe(&conn->core.ident, probe->op.cid, false);
+	rpcrdma_op_submit(&conn->core, &probe->op, wr);
+}
+
+/* Every Receive and chain takes a new cid, so the fast path need not note its activity. */
+void svcrdma_watchdog_tick(struct svcrdma_conn *conn)
+{
+	struct svcrdma_watchdog *dog = &conn->watchdog;
+	int cid = atomic_read(&conn->core.last_cid);
+
+	dog->quiet = cid == dog->last_cid ? dog->quiet + RPCRDMA_TICK : 0;
+	dog->last_cid = cid;
+	if (dog->quiet < (READ_ONCE(conn->core.sq.due) ? PROBE_WHEN_SLOW : PROBE_WHEN_IDLE))
+		return;
+
+	/* The client's request says how long the connection manager would wait for it. */
+	if (READ_ONCE(conn->core.state) < RPCRDMA_ESTABLISHED)
+		rpcrdma_conn_fail(&conn->core, RPCRDMA_CAUSE_NO_ANSWER,
+				  "no answer: the client never finished the handshake");
+	else
+		post_probe(conn);
+}

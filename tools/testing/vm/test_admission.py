@@ -1,0 +1,164 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Whom the server lets in, and how much of its memory a host may take.
+
+The client guest is a raw peer. The server mounts itself, as an honest host.
+"""
+
+from contextlib import contextmanager
+
+import pytest
+
+from hfi import crowd, probe, raw
+from hfi.packet import Op
+from lab import modules, nfs, tracing
+from marks import over
+from observe import CONNECTIONS, connections, logged
+from peer import nfs3
+from peer.header import Header, ReadSegment, Segment
+from scenes import churning, mount_once, second_address, server_stopped
+from workloads import KIB, MIB, setting
+
+pytestmark = over("rxe-16b")
+
+SYSCTLS = "/proc/sys/sunrpc/svc_rdma"
+BUDGET = f"{SYSCTLS}/memory_budget_mb"
+USED = f"{SYSCTLS}/memory_used_kb"
+OVER_SHARE = "the client has its share of the server's memory budget"
+SPENT = "the server's memory budget is spent"
+
+
+@pytest.fixture
+def server(guests):
+    """Stopping nfsd ends the connections that the raw peer leaves behind."""
+    _, server = guests
+    modules.load(server, "ours")
+    nfs.start_server(server)
+    yield server
+    if server.running:
+        with server_stopped(server):
+            server.wait_until(f"[ $(<{USED}) = 0 ]")
+
+
+@pytest.fixture
+def host(guests):
+    """Gives a block in which there is a raw peer at an address of its own."""
+    client, server = guests
+
+    @contextmanager
+    def at(address):
+        with second_address(client, address), probe.running(client) as sockets:
+            yield raw.Wire(sockets, address, server.address)
+
+    return at
+
+
+def reasons(trace):
+    return {event.text.partition("reason=(")[2].rpartition(")")[0]
+            for event in trace}
+
+
+def rejections(server):
+    return tracing(server, "rpcrdma/svcrdma_reject")
+
+
+def test_a_request_that_names_another_hosts_address_is_rejected(server, host):
+    with host("192.0.2.21") as wire, logged(server) as log:
+        assert not crowd.connect(wire, nfs.PORT, claimed="192.0.2.22")
+        assert crowd.connect(wire, nfs.PORT)
+    assert [view["peer"] for view in connections(server)] == [
+        f"[192.0.2.21]:{nfs.PORT}"]
+    assert log == [f"svcrdma: cannot accept [192.0.2.22]:{nfs.PORT}: the "
+                   "request did not come from the address that it names"]
+
+
+def test_both_ends_log_why_a_connection_does_not_fit(server, host):
+    """Each greedy host leaves room for the next, until there is none."""
+    with setting(server, 16, BUDGET):
+        admitted = []
+        with rejections(server) as trace:
+            while not admitted or admitted[-1]:
+                with host(f"192.0.2.{21 + len(admitted)}") as wire:
+                    admitted.append(len(crowd.connect(
+                        wire, nfs.PORT, 2 if admitted else 16)))
+        assert int(server.get(USED)) <= 14 * KIB
+        # Until the log's rate limit has lapsed.
+        server.run("sleep 5")
+        with logged(server) as log:
+            mount = server.attempt(mount_once(server.address), timeout=5)
+    assert 8 <= admitted[0] < 16 and admitted[1]
+    assert reasons(trace) >= {OVER_SHARE, SPENT}
+    assert b"Connection refused" in mount.stderr
+    assert sorted(line.split()[0] for line in log) == ["svcrdma:", "xprtrdma:"]
+    assert all(line.endswith(SPENT) for line in log)
+    with nfs.mounted(server, server):
+        pass
+
+
+def write_that_cannot_be_read():
+    """The raw peer never answers the RDMA Read."""
+    call = nfs3.write(bytes(32), b"")
+    chunk = ReadSegment(call.positions[0], Segment(1, MIB, 0))
+    return Header(call.xid, reads=[chunk]).encode() + call.reduced
+
+
+def test_chunks_that_are_never_sent_hold_up_no_other_host(server, host):
+    """An eighth of the budget is for chunks, and a quarter of that is kept."""
+    server.run(f"head -c 4M /dev/urandom >{nfs.EXPORT}/source")
+    with setting(server, 128, BUDGET), host("192.0.2.21") as wire, \
+            nfs.mounted(server, server, "3") as mnt, server.spawn(f"""
+                read -r _ || true
+                dd if={nfs.EXPORT}/source of={mnt}/copy bs=4M oflag=direct
+                awk '/^(peer|page_bytes|memory_stalls):/ {{ print $2 }}' \\
+                    {CONNECTIONS}""") as honest:
+        link, = crowd.connect(wire, nfs.PORT)
+        for _ in range(64):
+            link.request(Op.SEND_ONLY, write_that_cannot_be_read())
+        *_, peer, stalls, pinned = honest.finish().decode().split()
+    assert peer.startswith("[192.0.2.21]")
+    assert 11 * MIB <= int(pinned) <= 12 * MIB
+    assert int(stalls) == 64 - int(pinned) // MIB
+    server.run(f"cd {nfs.EXPORT}; cmp source copy")
+
+
+def test_writes_that_exceed_the_budget_take_turns(server):
+    with setting(server, 16, BUDGET), nfs.mounted(server, server) as mnt, \
+            tracing(server, "rpcrdma/rpcrdma_wait_*") as trace:
+        with churning(server, mnt, 8, MIB, server=server) as keeps_moving:
+            keeps_moving()
+            assert sum(view.get("page_bytes", 0)
+                       for view in connections(server)) <= 2 * MIB
+    waits = [event.name for event in trace
+             if event.keys["resource"] == "memory"]
+    assert (waits.count("rpcrdma_wait_start")
+            == waits.count("rpcrdma_wait_end") > 0)
+
+
+@pytest.mark.memory(server=400)
+@pytest.mark.kernels("6.1", "6.12", "7.3")  # KASAN needs more
+def test_a_flood_of_connections_leaves_a_small_server_serving(server, host):
+    total = int(server.run("awk '/^MemTotal/ { print $2 }' /proc/meminfo"))
+    assert int(server.get(BUDGET)) == total // 2 // KIB
+    with nfs.mounted(server, server, "3") as mnt, \
+            churning(server, mnt, 1) as keeps_moving:
+        with host("192.0.2.21") as wire, rejections(server) as trace:
+            admitted = len(crowd.connect(wire, nfs.PORT, 400))
+        keeps_moving()
+        assert int(server.get(USED)) < total // 2
+        with host("192.0.2.22") as wire:
+            assert crowd.connect(wire, nfs.PORT)
+    assert 64 < admitted == 400 - len(trace)
+    assert "oom" not in server.run("dmesg")
+
+
+@pytest.mark.torture
+def test_one_host_cannot_fill_the_backlog(server, host):
+    """With no nfsd thread, nothing leaves it."""
+    with server_stopped(server), setting(server, 4, f"{SYSCTLS}/max_requests"):
+        server.run(f"echo rdma {nfs.PORT} >/proc/fs/nfsd/portlist")
+        with host("192.0.2.21") as wire, rejections(server) as trace:
+            assert len(crowd.connect(wire, nfs.PORT, 800)) == 768
+        with host("192.0.2.22") as wire:
+            assert len(crowd.connect(wire, nfs.PORT, 16)) == 16
+        server.run("echo 1 >/proc/fs/nfsd/threads")
+        nfs.stop_server(server)
+    assert reasons(trace) == {"too many connections wait for an nfsd thread"}

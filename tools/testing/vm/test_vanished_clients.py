@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The server lets go of a client that has vanished, and of no other."""
+
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from lab import nfs, providers, tracing
+from marks import in_torture, slow
+from observe import (CONNECTIONS, connection, connections, transport,
+                     wait_for_event, wait_for_no_connection)
+from scenes import deaf, mute_button
+from workloads import MIB, noise
+
+our_server = pytest.mark.pairings("ours-ours", "stock-ours")
+
+
+@contextmanager
+def slow_link(guest, kbit):
+    """The guest must have a mute_button().
+
+    Soft-RoCE needs a link that loses nothing. softhfi needs a queue of less
+    than the few seconds for which it retries, and one skb can be a second.
+    """
+    netem = "tc qdisc change dev eth0 root netem"
+    limit = 100000 if providers.current(guest) in ("rxe", "siw") else 2
+    guest.run(f"{netem} limit {limit} rate {kbit}kbit")
+    yield
+    guest.run(f"{netem} limit 100000 rate 0")
+
+
+@our_server
+@slow("ours-ours")
+@pytest.mark.any_provider
+def test_a_client_that_is_cut_off_in_mid_write_is_let_go(pair):
+    client, server = pair.client, pair.server
+    data = noise(2 * MIB)
+    client.put("/tmp/source", data)
+    wait_for_no_connection(server)
+    with mute_button(client), pair.mount("3") as mnt, \
+            tracing(server, "rpcrdma/svcrdma_post_read_chunk",
+                    "rpcrdma/rpcrdma_disconnect") as trace:
+        with slow_link(client, 4000):
+            writer = client.spawn(
+                f"dd if=/tmp/source of={mnt}/file bs=2M oflag=direct")
+            wait_for_event(server, "svcrdma_post_read_chunk")
+            with deaf(server):
+                assert connection(server)["page_bytes"]
+                server.wait_until(f"[ -z \"$(<{CONNECTIONS})\" ]", timeout=11)
+        writer.finish()
+    assert trace.named("rpcrdma_disconnect")[0].keys["cause"] == "no-answer"
+    assert server.get(f"{nfs.EXPORT}/file") == data
+
+
+@our_server
+@slow("ours-ours")
+@pytest.mark.parametrize("provider, way, seconds", [
+    ("rxe", "write", 16), in_torture("rxe", "write", 45),
+    in_torture("16b", "write", 16), in_torture("16b", "read", 16)])
+def test_a_transfer_that_is_slow_but_moving_is_not_cut(pair, way, seconds):
+    """It is one RPC, so that nothing completes until the end."""
+    client, server = pair.client, pair.server
+    data = noise(MIB)
+    server.put(f"{nfs.EXPORT}/read", data)
+    client.put("/tmp/write", data)
+    sender = client if way == "write" else server
+    with mute_button(sender), pair.mount("3") as mnt:
+        with slow_link(sender, 8400 // seconds):
+            start = time.monotonic()
+            client.run(f"dd if=/tmp/write of={mnt}/write bs=1M oflag=direct"
+                       if way == "write" else
+                       f"dd if={mnt}/read of=/tmp/read bs=1M iflag=direct")
+            assert time.monotonic() - start > seconds
+        assert transport(client)["connect_count"] == 1
+    assert (server.get(f"{nfs.EXPORT}/write") if way == "write"
+            else client.get("/tmp/read")) == data
+
+
+@pytest.mark.torture
+@our_server
+@pytest.mark.any_provider
+def test_an_idle_client_is_probed_and_kept_until_it_vanishes(pair):
+    """nfsd never closes a connection to which an NFSv4.1 session is bound."""
+    client, server = pair.client, pair.server
+    wait_for_no_connection(server)
+    with mute_button(client) as muted, pair.mount("3"), \
+            pair.mount("4.1", at="/mnt/session"):
+        made = {view["conn"] for view in connections(server)}
+        with tracing(server, "rpcrdma/svcrdma_probe"):
+            wait_for_event(server, "svcrdma_probe", timeout=70)
+        time.sleep(15)
+        assert {view["conn"] for view in connections(server)} == made
+        with tracing(server, "rpcrdma/rpcrdma_disconnect") as ends, muted():
+            server.wait_until(f"[ -z \"$(<{CONNECTIONS})\" ]", timeout=90)
+    assert [end.keys["cause"] for end in ends] == ["no-answer"] * 2
