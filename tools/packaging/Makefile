@@ -10,8 +10,8 @@ SOURCE = $(O)/rpcrdma
 deb:
 	rm -rf "$(SOURCE)"
 	mkdir -p "$(SOURCE)"
-	tar -cC $(TOP) Makefile README.md Documentation drivers include net tools/tracing | \
-		tar -xC "$(SOURCE)"
+	tar -cC $(TOP) Makefile README.md CHANGELOG.md Documentation drivers include net \
+		tools/tracing | tar -xC "$(SOURCE)"
 	cp -r debian dkms rpcrdma-remove.conf "$(SOURCE)"
 	cd "$(SOURCE)" && env -u MAKEFLAGS dpkg-buildpackage --build=binary --no-sign
 	rm -r "$(SOURCE)"
