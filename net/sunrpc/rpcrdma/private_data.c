@@ -115,13 +115,13 @@ enum rpcrdma_refusal rpcrdma_refusal_decode(const u8 *data, size_t length)
 const char *rpcrdma_refusal_text(enum rpcrdma_refusal refusal)
 {
 	static const char *const text[RPCRDMA_REFUSALS] = {
-		[RPCRDMA_REFUSAL_NONE]		= "no reason given",
-		[RPCRDMA_REFUSAL_SETUP]		= "the server could not set up the connection",
-		[RPCRDMA_REFUSAL_BACKLOG]	= "too many connections wait for an nfsd thread",
-		[RPCRDMA_REFUSAL_MEMORY]	= "the server's memory budget is spent",
-		[RPCRDMA_REFUSAL_SHARE]		= "the client has its share of the server's memory budget",
-		[RPCRDMA_REFUSAL_FORGED]	= "the request did not come from the address that it names",
-		[RPCRDMA_REFUSAL_UNRESOLVED]	= "the server found no path to the client's address",
+		[RPCRDMA_REFUSAL_NONE] = "no reason given",
+		[RPCRDMA_REFUSAL_SETUP] = "the server could not set up the connection",
+		[RPCRDMA_REFUSAL_BACKLOG] = "too many connections wait for an nfsd thread",
+		[RPCRDMA_REFUSAL_MEMORY] = "the server's memory budget is spent",
+		[RPCRDMA_REFUSAL_SHARE] = "the client has its share of the server's memory budget",
+		[RPCRDMA_REFUSAL_FORGED] = "the request is not from the address that it names",
+		[RPCRDMA_REFUSAL_UNRESOLVED] = "the server found no path to the client's address",
 	};
 
 	return text[refusal];

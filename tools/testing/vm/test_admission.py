@@ -68,7 +68,7 @@ def test_a_request_that_names_another_hosts_address_is_rejected(server, host):
     assert [view["peer"] for view in connections(server)] == [
         f"[192.0.2.21]:{nfs.PORT}"]
     assert log == [f"svcrdma: cannot accept [192.0.2.22]:{nfs.PORT}: the "
-                   "request did not come from the address that it names"]
+                   "request is not from the address that it names"]
 
 
 def test_both_ends_log_why_a_connection_does_not_fit(server, host):
