@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Outside a kernel tree, the rpcrdma.ko that is loaded may be the stock module or
- * an older one of ours. The loader would then log a line for each symbol that it
- * lacks. So client and server import them weakly (weak_imports.h), and say once
- * what to do.
+ * Outside a kernel tree, the rpcrdma.ko that is loaded may be the stock module.
+ * The loader would then log a line for each symbol that it lacks. So client and
+ * server import them weakly (weak_imports.h), and say once what to do.
  */
 #ifndef _COMPAT_IMPORTS_H
 #define _COMPAT_IMPORTS_H
@@ -23,7 +22,7 @@ static inline int compat_check_imports(void)
 	for (int i = 0; i < ARRAY_SIZE(imports); i++) {
 		/* The compiler takes it that no function's address is NULL. */
 		if (!READ_ONCE(imports[i])) {
-			pr_err("%s: needs the rpcrdma.ko of its own build; if the stock or an older one is loaded, run \"modprobe -r rpcrdma\" first\n",
+			pr_err("%s: needs the rpcrdma.ko of its own build; if the stock one is loaded, run \"modprobe -r rpcrdma\" first\n",
 			       KBUILD_MODNAME);
 			return -ENOENT;
 		}

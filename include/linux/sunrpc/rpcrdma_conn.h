@@ -294,7 +294,7 @@ static inline int rpcrdma_conn_next_cid(struct rpcrdma_conn *conn)
 
 /* Connection management: cm.c */
 bool rpcrdma_cm_connect(struct rpcrdma_conn *conn, struct net *net,
-			struct sockaddr *peer, unsigned long timeout);
+			struct sockaddr *peer, unsigned long deadline);
 void rpcrdma_cm_adopt(struct rpcrdma_conn *conn, struct rdma_cm_id *cm_id,
 		      const struct rdma_conn_param *request);
 bool rpcrdma_cm_accept(struct rpcrdma_conn *conn);

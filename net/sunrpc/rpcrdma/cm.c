@@ -232,15 +232,13 @@ static bool wait_for_stage(struct rpcrdma_conn *conn, enum rpcrdma_state stage,
  * @conn: fresh from rpcrdma_conn_init(), with @peer in its ident
  * @net: the namespace to connect in
  * @peer: the server's address and port
- * @timeout: for all of it, in jiffies
+ * @deadline: for all of it, in jiffies
  *
  * Return: true, with the connection entered; false if it has failed.
  */
 bool rpcrdma_cm_connect(struct rpcrdma_conn *conn, struct net *net,
-			struct sockaddr *peer, unsigned long timeout)
+			struct sockaddr *peer, unsigned long deadline)
 {
-	unsigned long deadline = jiffies + timeout;
-
 	resolve_address(conn, net, peer);
 
 	if (!wait_for_stage(conn, RPCRDMA_ROUTE, deadline))

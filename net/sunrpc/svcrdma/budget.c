@@ -6,6 +6,10 @@
  * Connections and Read chunks have separate accounts, so that idle connections
  * cannot stop WRITEs, nor WRITEs keep clients out. A connection keeps its pages
  * from call to call, so a steady load does not come here.
+ *
+ * The pages of replies are known only once they exist, and most go within
+ * microseconds. So they are only counted, per CPU. While they exceed what Read
+ * chunks may have, a connection takes no call until its own have gone.
  */
 
 #include "share.h"
@@ -13,6 +17,9 @@
 
 /* Hosts that are over their share, past which one turn of the queue gives up. */
 #define MAX_SKIPS	64
+
+/* What a CPU may add to reply_bytes, or take from it, before the others see it. */
+#define REPLY_BATCH	SZ_2M
 
 /**
  * struct svcrdma_host - a client machine
@@ -32,13 +39,25 @@ struct svcrdma_host {
 	struct list_head queue_link;
 };
 
-/* Guards all that is in this file. A connection's lock nests inside it. */
+/* Guards the hosts, the queue and the accounts. A connection's lock nests inside it. */
 static DEFINE_SPINLOCK(budget_lock);
 static struct rb_root hosts;
 static LIST_HEAD(queue);
 static struct svcrdma_account accounts[SVCRDMA_ACCOUNTS] = {
 	[SVCRDMA_BACKLOG] = { .limit = SVCRDMA_MAX_BACKLOG, .reserve = SVCRDMA_MAX_BACKLOG / 4 },
 };
+
+static struct percpu_counter reply_bytes;
+
+int svcrdma_budget_init(void)
+{
+	return percpu_counter_init(&reply_bytes, 0, GFP_KERNEL);
+}
+
+void svcrdma_budget_exit(void)
+{
+	percpu_counter_destroy(&reply_bytes);
+}
 
 static int compare_hosts(struct rb_node *a, const struct rb_node *b)
 {
@@ -89,7 +108,7 @@ static enum svcrdma_ruling charge(struct svcrdma_host *host, enum svcrdma_accoun
 	if (ruling == SVCRDMA_GRANTED) {
 		account->holders += !host->held[id];
 		WRITE_ONCE(account->used, account->used + amount);
-		host->held[id] += amount;
+		WRITE_ONCE(host->held[id], host->held[id] + amount);
 	}
 	return ruling;
 }
@@ -177,12 +196,17 @@ void svcrdma_budget_refund(struct svcrdma_host *host, enum svcrdma_account_id id
 		return;
 
 	spin_lock(&budget_lock);
-	host->held[id] -= amount;
+	WRITE_ONCE(host->held[id], host->held[id] - amount);
 	WRITE_ONCE(account->used, account->used - amount);
 	account->holders -= !host->held[id];
 	if (id == SVCRDMA_PULL_BYTES)
 		serve_queue();
 	spin_unlock(&budget_lock);
+}
+
+unsigned long svcrdma_budget_held(const struct svcrdma_host *host, enum svcrdma_account_id id)
+{
+	return READ_ONCE(host->held[id]);
 }
 
 /* In an entered connection. The call comes back on the ready list, with its cost granted. */
@@ -231,6 +255,20 @@ void svcrdma_budget_cancel(struct svcrdma_conn *conn, struct list_head *calls)
 bool svcrdma_budget_wants_pages(void)
 {
 	return !list_empty(&queue) || svcrdma_account_is_short(&accounts[SVCRDMA_PULL_BYTES], 0);
+}
+
+/* RDMA Writes have come to hold @bytes more, or fewer. Return: how many @conn's now hold. */
+long svcrdma_budget_count_reply(struct svcrdma_conn *conn, long bytes)
+{
+	percpu_counter_add_batch(&reply_bytes, bytes, REPLY_BATCH);
+	return atomic_long_add_return(bytes, &conn->reply_bytes);
+}
+
+bool svcrdma_budget_allows_reply(const struct svcrdma_conn *conn)
+{
+	return !atomic_long_read(&conn->reply_bytes) ||
+	       percpu_counter_read_positive(&reply_bytes) <=
+	       READ_ONCE(accounts[SVCRDMA_PULL_BYTES].limit);
 }
 
 /* A lower limit takes nothing away from those that hold it. */

@@ -76,6 +76,7 @@ static void conn_show(struct rpcrdma_conn *core, struct seq_file *seq)
 
 	seq_printf(seq, "memory_stalls: %ld\n", atomic_long_read(&core->stalls[RPCRDMA_MEMORY]));
 	seq_printf(seq, "page_bytes: %lu\n", atomic_long_read(&conn->pull_pages) * PAGE_SIZE);
+	seq_printf(seq, "reply_bytes: %ld\n", atomic_long_read(&conn->reply_bytes));
 	seq_printf(seq, "last_failure: %s\n", rpcrdma_fault_text(READ_ONCE(conn->last_fault)));
 }
 

@@ -8,11 +8,26 @@
 #include <net/arp.h>
 #include <rdma/ib_addr.h>
 #include <rdma/ib_cache.h>
+#include <rdma/iw_cm.h>
 
 #include "svcrdma.h"
 
 #define STEP_TIMEOUT_MS	2000
-#define ARP_TIMEOUT	HZ
+#define ARP_TRIES	3
+#define ARP_TIMEOUT	(HZ / 3)
+
+/* Each lookup holds a worker. A host with more requests than this has to try again. */
+#define MAX_HOST_LOOKUPS	64
+
+static struct svcrdma_gid gid_of(struct sockaddr_storage *address)
+{
+	struct svcrdma_gid gid = {};
+	union ib_gid mapped = {};
+
+	rdma_ip2gid((struct sockaddr *)address, &mapped);
+	memcpy(&gid, &mapped, sizeof(gid));
+	return gid;
+}
 
 static struct svcrdma_path path_of(struct sa_path_rec *record)
 {
@@ -27,14 +42,13 @@ static struct svcrdma_path path_of(struct sa_path_rec *record)
 void svcrdma_claim_init(struct svcrdma_claim *claim, struct rdma_cm_id *cm_id)
 {
 	struct svcrdma_origin *origin = &claim->origin;
-	union ib_gid address;
 
 	*claim = (struct svcrdma_claim) { .ifindex = cm_id->route.addr.dev_addr.bound_dev_if };
-	rdma_ip2gid((struct sockaddr *)&cm_id->route.addr.dst_addr, &address);
-	memcpy(&origin->address, &address, sizeof(origin->address));
+	origin->address = gid_of(&cm_id->route.addr.dst_addr);
 
 	if (rdma_protocol_iwarp(cm_id->device, cm_id->port_num)) {
 		origin->fabric = SVCRDMA_IWARP;
+		origin->path.gid = gid_of(&rdma_iw_cm_id(cm_id)->m_remote_addr);
 		return;
 	}
 	origin->path = path_of(cm_id->route.path_rec);
@@ -86,19 +100,22 @@ static struct sockaddr *without_port(struct sockaddr_storage *copy,
 	return (struct sockaddr *)copy;
 }
 
-/* Our own address as the source keeps the lookup on the port that the request came to. */
+/* With a @gid, the wildcard stands in for the peer's address, as it resolves at once. */
 static bool resolve(struct lookup *lookup, const struct svcrdma_conn *conn,
 		    const struct svcrdma_gid *gid)
 {
+	const struct sockaddr_storage wildcard = { .ss_family = conn->xprt.xpt_remote.ss_family };
+	const struct sockaddr_storage *address = gid ? &wildcard : &conn->xprt.xpt_remote;
 	struct rdma_cm_id *cm_id = lookup->cm_id;
 	struct sockaddr_storage local, peer;
 	int ifindex = conn->claim.ifindex;
 	union ib_gid dgid;
 	int err;
 
+	/* LIDs mean something only on the port that the request came to. */
+	cm_id->route.addr.dev_addr.bound_dev_if = ifindex;
 	err = rdma_resolve_addr(cm_id, without_port(&local, &conn->xprt.xpt_local, ifindex),
-				without_port(&peer, &conn->xprt.xpt_remote, ifindex),
-				STEP_TIMEOUT_MS);
+				without_port(&peer, address, ifindex), STEP_TIMEOUT_MS);
 	if (!step_succeeds(lookup, err, RDMA_CM_EVENT_ADDR_RESOLVED))
 		return false;
 	if (gid) {
@@ -164,7 +181,7 @@ static bool port_answers_arp(const struct svcrdma_conn *conn)
 		.type = { .type = htons(ETH_P_ARP), .func = arp_received },
 		.origin = &conn->claim.origin,
 	};
-	bool heard;
+	bool heard = false;
 
 	if (conn->xprt.xpt_remote.ss_family != AF_INET)
 		return false;
@@ -174,9 +191,11 @@ static bool port_answers_arp(const struct svcrdma_conn *conn)
 
 	init_completion(&tap.heard);
 	dev_add_pack(&tap.type);
-	arp_send(ARPOP_REQUEST, ETH_P_ARP, ipv4_of(&conn->xprt.xpt_remote), tap.type.dev,
-		 ipv4_of(&conn->xprt.xpt_local), NULL, NULL, NULL);
-	heard = wait_for_completion_timeout(&tap.heard, ARP_TIMEOUT);
+	for (int try = 0; try < ARP_TRIES && !heard; try++) {
+		arp_send(ARPOP_REQUEST, ETH_P_ARP, ipv4_of(&conn->xprt.xpt_remote), tap.type.dev,
+			 ipv4_of(&conn->xprt.xpt_local), NULL, NULL, NULL);
+		heard = wait_for_completion_timeout(&tap.heard, ARP_TIMEOUT);
+	}
 	dev_remove_pack(&tap.type);
 	dev_put(tap.type.dev);
 	return heard;
@@ -188,7 +207,8 @@ enum rpcrdma_refusal svcrdma_claim_verify(const struct svcrdma_conn *conn)
 	const struct svcrdma_origin *origin = &conn->claim.origin;
 	enum svcrdma_verdict verdict = svcrdma_origin_judge(origin, NULL);
 
-	if (verdict == SVCRDMA_UNRESOLVED) {
+	if (verdict == SVCRDMA_UNRESOLVED && !rpcrdma_conn_failed(&conn->core) &&
+	    svcrdma_budget_held(conn->host, SVCRDMA_BACKLOG) <= MAX_HOST_LOOKUPS) {
 		verdict = judge_by_path(conn, NULL);
 		if (verdict != SVCRDMA_GENUINE && port_answers_arp(conn))
 			verdict = judge_by_path(conn, &origin->path.gid);

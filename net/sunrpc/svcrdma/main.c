@@ -13,10 +13,13 @@
 
 static int __init svcrdma_init(void)
 {
-	int err = compat_check_imports() ?: svcrdma_settings_init();
+	int err = compat_check_imports() ?: svcrdma_budget_init();
 
 	if (err)
 		return err;
+	err = svcrdma_settings_init();
+	if (err)
+		goto out_budget;
 	/* nfsd finds this class by number, which loads no module. So it is here. */
 	err = xprt_register_transport(&svcrdma_bc_class);
 	if (err)
@@ -28,6 +31,8 @@ static int __init svcrdma_init(void)
 	xprt_unregister_transport(&svcrdma_bc_class);
 out_settings:
 	svcrdma_settings_exit();
+out_budget:
+	svcrdma_budget_exit();
 	return err;
 }
 module_init(svcrdma_init);
@@ -38,6 +43,7 @@ static void __exit svcrdma_exit(void)
 	xprt_unregister_transport(&svcrdma_bc_class);
 	rpcrdma_conn_flush();
 	svcrdma_settings_exit();
+	svcrdma_budget_exit();
 }
 module_exit(svcrdma_exit);
 

@@ -2,10 +2,11 @@
 /*
  * Whether a connection request comes from the IP address that it names.
  *
- * Except on iWARP, that address is only a field of the request's private data.
- * On RoCE our answers go to the path's GID, which is an IP address, so the two
- * must be equal. On InfiniBand the GID is a claim as well, and only the LID comes
- * from the packet: the address must resolve to the port that has that LID.
+ * That address is only a field of the request's private data or, on iWARP, of a
+ * message to the port mapper. On RoCE and iWARP our answers go to the path's GID,
+ * which is an IP address, so the two must be equal. On InfiniBand and Omni-Path
+ * the GID is a claim as well, and answers go by the LID: the address must resolve
+ * to the port that has that LID.
  *
  * This file only decides, so the same code runs in the user-space tests.
  */
@@ -41,9 +42,7 @@ static bool same_port(const struct svcrdma_origin *origin, const struct svcrdma_
 enum svcrdma_verdict svcrdma_origin_judge(const struct svcrdma_origin *origin,
 					  const struct svcrdma_path *resolved)
 {
-	if (origin->fabric == SVCRDMA_IWARP)
-		return SVCRDMA_GENUINE;
-	if (origin->fabric == SVCRDMA_ROCE)
+	if (origin->fabric != SVCRDMA_INFINIBAND)
 		return same_gid(&origin->address, &origin->path.gid) ? SVCRDMA_GENUINE :
 								       SVCRDMA_FORGED;
 	if (!resolved)
@@ -62,16 +61,14 @@ bool svcrdma_origin_sent_arp(const struct svcrdma_origin *origin,
 	       !memcmp(packet + ARP_SENDER_ADDRESS, origin->address.bytes + IPV4_START, 4);
 }
 
-/* Names the sender by what it cannot choose freely, before anything is verified. */
+/* Names the sender by where our answers go: under another name it cannot connect. */
 struct svcrdma_gid svcrdma_origin_host(const struct svcrdma_origin *origin)
 {
 	/* No unicast address starts with 0xff. */
 	struct svcrdma_gid by_lid = { .bytes = { 0xff } };
 	u32 base_lid = origin->path.lid >> origin->lmc << origin->lmc;
 
-	if (origin->fabric == SVCRDMA_IWARP)
-		return origin->address;
-	if (origin->fabric == SVCRDMA_ROCE)
+	if (origin->fabric != SVCRDMA_INFINIBAND)
 		return origin->path.gid;
 	memcpy(by_lid.bytes + IPV4_START, &base_lid, sizeof(base_lid));
 	return by_lid;

@@ -9,7 +9,7 @@ struct svcrdma_gid {
 	u8 bytes[16];
 };
 
-/* From one of our ports to another port. @lid means nothing on RoCE. */
+/* From one of our ports to another port. On RoCE and iWARP, only @gid counts. */
 struct svcrdma_path {
 	struct svcrdma_gid local_gid;
 	struct svcrdma_gid gid;

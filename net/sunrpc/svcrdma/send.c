@@ -59,14 +59,17 @@ static void send_retired(struct rpcrdma_op *op)
 {
 	struct svcrdma_send *send = op_to_send(op);
 	struct rpcrdma_conn *core = send_conn(send);
+	bool last_writes = false;
 
-	if (send->writes.bytes)
+	if (op->bytes) {
 		trace_writes(&core->ident, op);
+		last_writes = !svcrdma_budget_count_reply(to_conn(core), -(long)op->bytes);
+	}
 	trace_send(&core->ident, op);
 	svcrdma_send_put(send);
 
 	/* Sends retire one at a time, so none can take the count below the limit unseen. */
-	if (unlikely(READ_ONCE(core->sends.pool.lent) + 1 >= to_conn(core)->max_sends))
+	if (last_writes || READ_ONCE(core->sends.pool.lent) + 1 >= to_conn(core)->max_sends)
 		svcrdma_write_space(to_conn(core));
 }
 
@@ -108,8 +111,11 @@ void svcrdma_send_post(struct svcrdma_send *send, u32 length, const u32 *invalid
 		wr->opcode = IB_WR_SEND_WITH_INV;
 		wr->ex.invalidate_rkey = *invalidate;
 	}
-	send->core.op.signaled = send->writes.bytes;
-	send->core.op.bytes = send->writes.bytes;
+	if (send->writes.bytes) {
+		send->core.op.signaled = true;
+		send->core.op.bytes = send->writes.bytes;
+		svcrdma_budget_count_reply(to_conn(core), send->writes.bytes);
+	}
 	svcrdma_submit(to_conn(core), &send->core.op,
 		       svcrdma_transfer_chain(&send->writes, core, wr));
 }

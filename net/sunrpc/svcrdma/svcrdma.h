@@ -55,6 +55,7 @@ struct svcrdma_watchdog {
  * @host: pays for all that the connection holds
  * @charge: bytes that @host has paid for the connection itself
  * @max_sends: while this many Send buffers are lent, no call is taken
+ * @reply_bytes: in RDMA Writes that have not retired
  * @unfunded: calls that wait for the budget; under its lock
  * @waiter_link: on @host's list while there are any; under the same
  * @watchdog: see &struct svcrdma_watchdog
@@ -76,6 +77,7 @@ struct svcrdma_conn {
 	struct svcrdma_host *host;
 	unsigned long charge;
 	u32 max_sends;
+	atomic_long_t reply_bytes;
 	struct list_head unfunded;
 	struct list_head waiter_link;
 	struct svcrdma_watchdog watchdog;
@@ -207,16 +209,21 @@ enum svcrdma_account_id {
 	SVCRDMA_ACCOUNTS,
 };
 
+int svcrdma_budget_init(void);
+void svcrdma_budget_exit(void);
 struct svcrdma_host *svcrdma_host_get(const struct svcrdma_origin *origin);
 void svcrdma_host_put(struct svcrdma_host *host);
 enum rpcrdma_refusal svcrdma_budget_charge(struct svcrdma_host *host, enum svcrdma_account_id id,
 					   unsigned long amount);
 void svcrdma_budget_refund(struct svcrdma_host *host, enum svcrdma_account_id id,
 			   unsigned long amount);
+unsigned long svcrdma_budget_held(const struct svcrdma_host *host, enum svcrdma_account_id id);
 void svcrdma_budget_wait(struct svcrdma_call *call);
 void svcrdma_budget_tick(struct svcrdma_conn *conn);
 void svcrdma_budget_cancel(struct svcrdma_conn *conn, struct list_head *calls);
 bool svcrdma_budget_wants_pages(void);
+long svcrdma_budget_count_reply(struct svcrdma_conn *conn, long bytes);
+bool svcrdma_budget_allows_reply(const struct svcrdma_conn *conn);
 void svcrdma_budget_set(unsigned long bytes);
 unsigned long svcrdma_budget_used(void);
 

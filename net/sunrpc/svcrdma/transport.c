@@ -9,19 +9,28 @@
 #include "svcrdma.h"
 
 /* While replies wait for the send queue or for the client, more calls would pile them up. */
-static int svcrdma_has_wspace(struct svc_xprt *xprt)
+static bool has_room(const struct svcrdma_conn *conn)
 {
-	const struct svcrdma_conn *conn = xprt_to_conn(xprt);
 	const struct rpcrdma_conn *core = &conn->core;
 
 	return READ_ONCE(core->state) == RPCRDMA_ESTABLISHED && !rpcrdma_sq_backlogged(core) &&
-	       READ_ONCE(core->sends.pool.lent) < conn->max_sends;
+	       READ_ONCE(core->sends.pool.lent) < conn->max_sends &&
+	       svcrdma_budget_allows_reply(conn);
+}
+
+static int svcrdma_has_wspace(struct svc_xprt *xprt)
+{
+	if (likely(has_room(xprt_to_conn(xprt))))
+		return true;
+	/* Pairs with svcrdma_write_space(): it sees the caller's flags, or we see its room. */
+	smp_mb();
+	return has_room(xprt_to_conn(xprt));
 }
 
 /* What svcrdma_has_wspace() looks at has changed for the better. */
 void svcrdma_write_space(struct svcrdma_conn *conn)
 {
-	/* Pairs with svc_xprt_ready(). */
+	/* Pairs with svcrdma_has_wspace(). */
 	smp_mb();
 	svc_xprt_enqueue(&conn->xprt);
 }

@@ -15,6 +15,7 @@
 
 #define PROBE_WHEN_IDLE		(60 * HZ)
 #define PROBE_WHEN_SLOW		(2 * HZ)
+#define HANDSHAKE_TIMEOUT	(10 * HZ)
 #define IWARP_TIMEOUT		(10 * HZ)
 
 static bool is_iwarp(const struct svcrdma_conn *conn)
@@ -58,13 +59,14 @@ void svcrdma_watchdog_tick(struct svcrdma_conn *conn)
 
 	dog->quiet = cid == dog->last_cid ? dog->quiet + RPCRDMA_TICK : 0;
 	dog->last_cid = cid;
-	if (dog->quiet < (READ_ONCE(conn->core.sq.due) ? PROBE_WHEN_SLOW : PROBE_WHEN_IDLE))
-		return;
 
 	/* The client's request says how long the connection manager would wait for it. */
-	if (READ_ONCE(conn->core.state) < RPCRDMA_ESTABLISHED)
-		rpcrdma_conn_fail(&conn->core, RPCRDMA_CAUSE_NO_ANSWER,
-				  "no answer: the client never finished the handshake");
-	else
+	if (READ_ONCE(conn->core.state) < RPCRDMA_ESTABLISHED) {
+		if (dog->quiet >= HANDSHAKE_TIMEOUT)
+			rpcrdma_conn_fail(&conn->core, RPCRDMA_CAUSE_NO_ANSWER,
+					  "no answer: the client never finished the handshake");
+	} else if (dog->quiet >= (READ_ONCE(conn->core.sq.due) ? PROBE_WHEN_SLOW :
+								 PROBE_WHEN_IDLE)) {
 		post_probe(conn);
+	}
 }

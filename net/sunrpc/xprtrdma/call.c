@@ -186,7 +186,7 @@ void xprtrdma_call_timed_out(struct rpc_xprt *xprt, struct rpc_task *task)
 	struct xprtrdma_call *call = to_call(task->tk_rqstp);
 
 	/* A soft task that spent its time in a queue says nothing about the server. */
-	if (time_before(jiffies, call->deadline))
+	if (RPC_IS_SOFT(task) && time_before(jiffies, call->deadline))
 		return;
 
 	force_retransmit(task->tk_rqstp);

@@ -20,6 +20,8 @@
 
 /* After a reboot, each connection that the server still has may cost one attempt. */
 #define RETRY_PAUSE_MS	20
+/* The least that must be left of CONNECT_TIMEOUT for another. */
+#define MIN_ATTEMPT	(2 * HZ)
 
 struct workqueue_struct *xprtrdma_connect_wq;
 
@@ -138,7 +140,7 @@ static int attempt(struct xprtrdma_xprt *owner, unsigned long deadline)
 	core = &conn->core;
 	rpcrdma_address_format(&core->ident.peer, peer);
 	trace_xprtrdma_op_connect(&core->ident);
-	if (rpcrdma_cm_connect(core, owner->xprt.xprt_net, peer, CONNECT_TIMEOUT)) {
+	if (rpcrdma_cm_connect(core, owner->xprt.xprt_net, peer, deadline)) {
 		xprtrdma_conn_start(conn);
 		rpcrdma_conn_leave(core);
 	}
@@ -151,7 +153,7 @@ static int attempt(struct xprtrdma_xprt *owner, unsigned long deadline)
 	rpcrdma_conn_wait_stopped(core);
 	err = errno_for(core->failure.cause);
 	trace_xprtrdma_connect(&core->ident, &core->terms, &core->failure, err, start);
-	if (core->failure.transient && time_before(jiffies, deadline))
+	if (core->failure.transient && time_before(jiffies + MIN_ATTEMPT, deadline))
 		err = -EAGAIN;
 	else
 		log_failed_attempt(owner, core);

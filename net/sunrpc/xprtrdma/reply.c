@@ -41,14 +41,14 @@ static void report_rdma_error(struct xprtrdma_flight *flight, const struct rpcrd
 }
 
 /*
- * A reply returns the segments that were offered, filled in order (RFC 8166,
- * section 3.4.6). Any other lengths would leave a hole in the caller's memory.
+ * Whether @chunk returns the segments that were offered, with its first @length
+ * bytes filling them in order (RFC 8166, section 3.4.6). If not, there is a hole
+ * in the caller's memory.
  */
 static bool is_filled_in_order(const struct xprtrdma_flight *flight,
-			       const struct rpcrdma_chunk *chunk)
+			       const struct rpcrdma_chunk *chunk, u32 length)
 {
 	struct xprtrdma_mr *mr;
-	u32 left = chunk->length;
 	u32 index = 0;
 
 	/* The task has given up, and the MRs have gone. */
@@ -57,20 +57,18 @@ static bool is_filled_in_order(const struct xprtrdma_flight *flight,
 
 	list_for_each_entry(mr, &flight->mrs, link) {
 		const struct rpcrdma_segment *offered = &mr->region.segment;
+		u32 part = min(length, offered->length);
 		struct rpcrdma_segment returned;
 
-		if (!left || mr->region.direction != DMA_FROM_DEVICE)
+		if (!part || index == chunk->count || mr->region.direction != DMA_FROM_DEVICE)
 			continue;
 		returned = rpcrdma_chunk_segment(chunk, index++);
 		if (returned.handle != offered->handle || returned.offset != offered->offset ||
-		    returned.length < min(left, offered->length))
+		    returned.length < part)
 			return false;
-		/* Only the last may count a pad for which it had no room. */
-		if (returned.length > offered->length && !list_is_last(&mr->link, &flight->mrs))
-			return false;
-		left -= returned.length;
+		length -= part;
 	}
-	return !left;
+	return !length;
 }
 
 /* An old server counts a chunk's pad, even where it had no room to write it. */
@@ -88,8 +86,8 @@ static enum rpcrdma_fault check_chunks(struct xprtrdma_flight *flight,
 	if (outcome->written > xdr_align_size(flight->write_room) ||
 	    outcome->long_length > flight->reply_room)
 		return RPCRDMA_FAULT_NOT_OFFERED;
-	if ((outcome->written && !is_filled_in_order(flight, header->writes)) ||
-	    (outcome->long_length && !is_filled_in_order(flight, &header->reply)))
+	if (outcome->long_length &&
+	    !is_filled_in_order(flight, &header->reply, outcome->long_length))
 		return RPCRDMA_FAULT_SEGMENTS;
 	return RPCRDMA_FAULT_NONE;
 }
@@ -98,9 +96,10 @@ static enum rpcrdma_fault check_chunks(struct xprtrdma_flight *flight,
  * NFS offers a Write chunk only for a reply's last item, so the inline part must
  * end with that item's length. An old server leaves the item's pad after it.
  */
-static enum rpcrdma_fault check_item_length(struct xprtrdma_outcome *outcome,
-					    const __be32 *message)
+static enum rpcrdma_fault check_data_item(struct xprtrdma_flight *flight,
+					  const struct rpcrdma_chunk *chunk, const __be32 *message)
 {
+	struct xprtrdma_outcome *outcome = &flight->outcome;
 	u32 words = outcome->inline_length / XDR_UNIT;
 	u32 length;
 
@@ -110,6 +109,8 @@ static enum rpcrdma_fault check_item_length(struct xprtrdma_outcome *outcome,
 	outcome->inline_length = words * XDR_UNIT;
 	if (outcome->written != length && outcome->written != xdr_align_size(length))
 		return RPCRDMA_FAULT_ITEM_LENGTH;
+	if (!is_filled_in_order(flight, chunk, length))
+		return RPCRDMA_FAULT_SEGMENTS;
 	return RPCRDMA_FAULT_NONE;
 }
 
@@ -132,7 +133,9 @@ static enum rpcrdma_fault check_reply(struct xprtrdma_flight *flight,
 	outcome->inline_length = recv->length - outcome->inline_start;
 	message = recv->buffer.data + outcome->inline_start;
 	fault = rpcrdma_check_rpc(header, message, outcome->inline_length, RPC_REPLY);
-	return !fault && outcome->written ? check_item_length(outcome, message) : fault;
+	if (fault || !outcome->written)
+		return fault;
+	return check_data_item(flight, header->writes, message);
 }
 
 /* RFC 8166, section 3.3.1: a grant of 0 would stop us for ever. */

@@ -46,11 +46,13 @@ static enum svcrdma_verdict on_infiniband(const char *from, u32 lid, u8 lmc,
 	return svcrdma_origin_judge(&origin, &resolved);
 }
 
-static void on_iwarp_tcp_vouches_for_the_address(void **state)
+static void on_iwarp_the_address_must_be_the_tcp_peers(void **state)
 {
-	struct svcrdma_origin origin = { .fabric = SVCRDMA_IWARP, .address = gid(CLIENT) };
+	struct svcrdma_origin honest = request(SVCRDMA_IWARP, CLIENT, CLIENT, 0, 0);
+	struct svcrdma_origin mapped = request(SVCRDMA_IWARP, CLIENT, "::ffff:192.0.2.3", 0, 0);
 
-	assert_int_equal(svcrdma_origin_judge(&origin, NULL), SVCRDMA_GENUINE);
+	assert_int_equal(svcrdma_origin_judge(&honest, NULL), SVCRDMA_GENUINE);
+	assert_int_equal(svcrdma_origin_judge(&mapped, NULL), SVCRDMA_FORGED);
 }
 
 static void on_roce_the_address_must_be_the_gid(void **state)
@@ -126,7 +128,7 @@ static void a_forged_address_is_charged_to_its_sender(void **state)
 int main(void)
 {
 	const struct CMUnitTest origin_tests[] = {
-		cmocka_unit_test(on_iwarp_tcp_vouches_for_the_address),
+		cmocka_unit_test(on_iwarp_the_address_must_be_the_tcp_peers),
 		cmocka_unit_test(on_roce_the_address_must_be_the_gid),
 		cmocka_unit_test(on_infiniband_the_lid_decides_and_not_the_gid),
 		property(every_lid_of_a_port_is_one_host),

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 
 import pytest
 
-from hfi import crowd, probe, raw
+from hfi import cm, crowd, probe, raw
 from hfi.packet import Op
 from lab import modules, nfs, tracing
 from marks import over
-from observe import CONNECTIONS, connections, logged
+from observe import CONNECTIONS, connections, logged, wait_for_log
 from peer import nfs3
 from peer.header import Header, ReadSegment, Segment
 from scenes import churning, mount_once, second_address, server_stopped
@@ -69,6 +69,16 @@ def test_a_request_that_names_another_hosts_address_is_rejected(server, host):
         f"[192.0.2.21]:{nfs.PORT}"]
     assert log == [f"svcrdma: cannot accept [192.0.2.22]:{nfs.PORT}: the "
                    "request is not from the address that it names"]
+
+
+@pytest.mark.torture
+def test_a_handshake_that_is_never_finished_is_dropped(server, host):
+    with host("192.0.2.21") as wire, logged(server):
+        wire.send_mad(cm.request(cm.End(1, 2, 3), wire.local, wire.remote,
+                                 nfs.PORT))
+        wire.receive_mad(cm.REP)
+        wait_for_log(server, "never finished the handshake", timeout=16)
+    assert int(server.get(USED)) == 0
 
 
 def test_both_ends_log_why_a_connection_does_not_fit(server, host):

@@ -3,10 +3,12 @@
 
 import pytest
 
+from fabric import netem
 from lab import nfs
 from lab.trace import TRACEFS
 from marks import ours_alone
 from observe import CONNECTIONS
+from workloads import MIB, setting
 
 pytestmark = ours_alone
 
@@ -35,3 +37,20 @@ def test_bulk_io_leaves_the_page_allocator_alone(pair):
     assert freed < 100 < control
     for name in "file", "copy":
         assert server.get(f"{nfs.EXPORT}/{name}") == before
+
+
+def test_replies_that_a_slow_link_holds_up_are_limited(pair):
+    """The limit is 2 MiB. Each of nfsd's threads and CPUs may add to it."""
+    client, server = pair.ours
+    server.run(f"head -c 32M /dev/urandom >{nfs.EXPORT}/file")
+    with setting(server, 16, "/proc/sys/sunrpc/svc_rdma/memory_budget_mb"), \
+            netem("rate 100mbit", server), pair.mount("3") as mnt, \
+            server.spawn(f"""
+                until read -rt 0.1 || [ $? = 1 ]; do
+                    [[ $(<{CONNECTIONS}) =~ reply_bytes:\\ ([0-9]+) ]]
+                    echo ${{BASH_REMATCH[1]}}
+                done""") as sampler:
+        digest = client.run(f"dd if={mnt}/file bs=32M iflag=direct | md5sum")
+        held = list(map(int, sampler.finish().split()))
+    assert 2 * MIB <= max(held) <= 16 * MIB
+    assert digest == server.run(f"md5sum <{nfs.EXPORT}/file")

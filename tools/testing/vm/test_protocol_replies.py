@@ -492,6 +492,20 @@ def test_a_server_with_no_private_data_gets_a_write_pad(rig,
     assert_healthy(rig, mount)
 
 
+def test_a_short_read_may_have_its_pad_in_the_next_segment(rig):
+    rig.guest.put(f"{EXPORT}/short", SAMPLE[:ODD_SIZE])
+    mount = rig.mount(private_data.NONE)
+    reader = mount.spawn(f"{READ} if=short bs={ODD_SIZE + 2}")
+    request = hold(mount, nfs3.READ)
+    response = mount.server.prepare(request)
+
+    mount.server.endpoint.send(with_write_chunk(response, length=3))
+
+    assert lengths(response.header.writes[0]) == [ODD_SIZE, 0]
+    assert mount.finish(reader) == SAMPLE[:ODD_SIZE]
+    assert_healthy(rig, mount)
+
+
 def test_an_odd_nfs4_write_sends_its_tail_once(rig):
     # With no callback address there is no delegation, so a GETATTR follows.
     mount = rig.mount(private_data.NONE, "4.0", "clientaddr=0.0.0.0")

@@ -30,6 +30,18 @@ def slow_link(guest, kbit):
     guest.run(f"{netem} limit 100000 rate 0")
 
 
+@contextmanager
+def without_arp(*guests):
+    """Its answers would wait in the same queue, and time out."""
+    for guest, peer in guests, guests[::-1]:
+        address = peer.run("cat /sys/class/net/eth0/address").strip()
+        guest.run(f"ip neighbour replace {peer.address} dev eth0 "
+                  f"lladdr {address} nud permanent")
+    yield
+    for guest in guests:
+        guest.run("ip neighbour flush dev eth0 nud permanent")
+
+
 @our_server
 @slow("ours-ours")
 @pytest.mark.any_provider
@@ -65,7 +77,8 @@ def test_a_transfer_that_is_slow_but_moving_is_not_cut(pair, way, seconds):
     server.put(f"{nfs.EXPORT}/read", data)
     client.put("/tmp/write", data)
     sender = client if way == "write" else server
-    with mute_button(sender), pair.mount("3") as mnt:
+    with without_arp(client, server), mute_button(sender), \
+            pair.mount("3") as mnt:
         with slow_link(sender, 8400 // seconds):
             start = time.monotonic()
             client.run(f"dd if=/tmp/write of={mnt}/write bs=1M oflag=direct"
