@@ -68,8 +68,11 @@ def test_a_client_that_is_cut_off_in_mid_write_is_let_go(pair):
 @our_server
 @slow("ours-ours")
 @pytest.mark.parametrize("provider, way, seconds", [
-    ("rxe", "write", 16), in_torture("rxe", "write", 45),
-    in_torture("16b", "write", 16), in_torture("16b", "read", 16)])
+    ("rxe", "write", 16),
+    in_torture("16b", "write", 16), in_torture("16b", "read", 16),
+    # Our client would hear nothing for too long: see Documentation/limits.rst.
+    pytest.param("rxe", "write", 45,
+                 marks=pytest.mark.pairings("stock-ours"))])
 def test_a_transfer_that_is_slow_but_moving_is_not_cut(pair, way, seconds):
     """It is one RPC, so that nothing completes until the end."""
     client, server = pair.client, pair.server
