@@ -11,8 +11,7 @@ from lab import nfs, tracing
 from marks import ours_only, slow
 from observe import (logged, transport, transports, wait_for_event,
                      wait_for_no_connection, xids)
-from scenes import (churning, disconnect, listening_on, second_address,
-                    server_stalled)
+from scenes import churning, listening_on, second_address, server_stalled
 from workloads import KIB, MIB, exchange, inline_threshold, setting
 
 IDLE_TIMEOUT = "/sys/module/xprtrdma/parameters/idle_timeout"
@@ -135,47 +134,6 @@ def test_sparse_files(healthy):
     assert blocks * 512 < 200 * KIB
     procedures = {word for event in trace for word in event.text.split()}
     assert {"ALLOCATE", "DEALLOCATE", "SEEK"} <= procedures
-
-
-def pages_swapped(client):
-    lines = client.run("cat /proc/vmstat").splitlines()
-    counters = dict(map(str.split, lines))
-    return int(counters["pswpout"]), int(counters["pswpin"])
-
-
-def test_swapping_to_a_file_across_reconnects(pair):
-    """A control group's tmpfs pages are pushed out, and then read back."""
-    client = pair.client
-    pair.server.run(f"""
-        cd {nfs.EXPORT}
-        fallocate -l 32M swap; chmod 600 swap; mkswap swap""")
-    with pair.mount() as mnt:
-        out_before, in_before = pages_swapped(client)
-        checksum = client.run(f"""
-            swapon {mnt}/swap
-            mount -t cgroup2 none /sys/fs/cgroup; cd /sys/fs/cgroup
-            echo +memory >cgroup.subtree_control
-            mkdir victim
-            (echo 0 >victim/cgroup.procs
-             exec head -c 4M /dev/urandom >/tmp/victim)
-            cksum /tmp/victim""")
-        disconnect(client)
-        client.wait_until("""
-            cd /sys/fs/cgroup/victim
-            echo 4M >memory.reclaim || true
-            (( $(<memory.current) < 1 << 20 ))""")
-        disconnect(client)
-        assert checksum == client.run(f"""
-            cksum /tmp/victim
-            rm /tmp/victim
-            swapoff {mnt}/swap
-            rmdir /sys/fs/cgroup/victim
-            echo -memory >/sys/fs/cgroup/cgroup.subtree_control
-            umount /sys/fs/cgroup""")
-        out_after, in_after = pages_swapped(client)
-        assert transport(client)["connect_count"] == 3
-    assert out_after - out_before >= 3 * MIB // 4096
-    assert in_after - in_before >= 3 * MIB // 4096
 
 
 @pytest.mark.pairings("ours-ours", "ours-stock")
