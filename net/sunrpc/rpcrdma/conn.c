@@ -31,6 +31,8 @@ EXPORT_SYMBOL_NS_GPL(rpcrdma_conn_put, RPCRDMA);
 static void conn_destroy(struct work_struct *work)
 {
 	struct rpcrdma_conn *conn = container_of(work, struct rpcrdma_conn, destroy_work);
+	/* Reclaim that waited for swap-out would keep these queues' memory from it. */
+	unsigned int flags = memalloc_noio_save();
 
 	if (conn->qp)
 		rdma_destroy_qp(conn->cm_id);
@@ -41,6 +43,7 @@ static void conn_destroy(struct work_struct *work)
 	if (conn->cm_id)
 		rdma_destroy_id(conn->cm_id);
 	rpcrdma_conn_put(conn);
+	memalloc_noio_restore(flags);
 }
 
 /*

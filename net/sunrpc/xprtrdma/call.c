@@ -47,7 +47,9 @@ static struct xprtrdma_call *usual_call(struct rpcrdma_pool *pool, bool may_use_
 	if (likely(item))
 		return container_of(item, struct xprtrdma_call, item);
 
-	call = kmalloc(USUAL_SIZE, rpc_task_gfp_mask());
+	/* Calls to another server, which is down, may hold all of the reserve. */
+	call = kmalloc(USUAL_SIZE, READ_ONCE(pool->count) < RESERVE_CALLS ? rpc_task_gfp_mask() :
+									    XPRTRDMA_GFP_GROW);
 	if (call) {
 		call->origin = XPRTRDMA_FROM_POOL;
 		rpcrdma_pool_adopt(pool, &call->item);

@@ -21,9 +21,12 @@ static int __init xprtrdma_init(void)
 	err = xprtrdma_calls_init();
 	if (err)
 		goto out_wq;
-	err = xprtrdma_bc_init();
+	err = xprtrdma_swap_init();
 	if (err)
 		goto out_calls;
+	err = xprtrdma_bc_init();
+	if (err)
+		goto out_swap;
 	err = xprtrdma_settings_init();
 	if (err)
 		goto out_bc;
@@ -34,6 +37,8 @@ static int __init xprtrdma_init(void)
 	xprtrdma_settings_exit();
 out_bc:
 	xprtrdma_bc_exit();
+out_swap:
+	xprtrdma_swap_exit();
 out_calls:
 	xprtrdma_calls_exit();
 out_wq:
@@ -49,6 +54,7 @@ static void __exit xprtrdma_exit(void)
 	destroy_workqueue(xprtrdma_connect_wq);
 	rpcrdma_conn_flush();
 	xprtrdma_bc_exit();
+	xprtrdma_swap_exit();
 	xprtrdma_calls_exit();
 }
 module_exit(xprtrdma_exit);

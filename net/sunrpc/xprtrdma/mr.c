@@ -45,14 +45,16 @@ static const struct rpcrdma_item_ops mr_ops = {
 	.free	= mr_free,
 };
 
-static struct xprtrdma_mr *mr_create(struct xprtrdma_conn *conn, const struct rpcrdma_tag *tag)
+/* ib_alloc_mr() takes no @gfp, so our own allocations come first and decide. */
+static struct xprtrdma_mr *mr_create(struct xprtrdma_conn *conn, const struct rpcrdma_tag *tag,
+				     gfp_t gfp)
 {
 	struct xprtrdma_mr *mr;
 
-	mr = kzalloc_node(sizeof(*mr), rpc_task_gfp_mask(), ibdev_to_node(conn->core.pd->device));
+	mr = kzalloc_node(sizeof(*mr), gfp, ibdev_to_node(conn->core.pd->device));
 	if (!mr)
 		return NULL;
-	if (sg_alloc_table(&mr->pages, conn->mr_pages, rpc_task_gfp_mask()))
+	if (sg_alloc_table(&mr->pages, conn->mr_pages, gfp))
 		goto out_free;
 	mr->ib_mr = ib_alloc_mr(conn->core.pd, IB_MR_TYPE_MEM_REG, conn->mr_pages);
 	if (IS_ERR(mr->ib_mr))
@@ -82,7 +84,7 @@ bool xprtrdma_mrs_reserve(struct xprtrdma_conn *conn)
 
 	conn->mrs.floor = DIV_ROUND_UP(XPRTRDMA_MAX_MR_PAGES, conn->mr_pages) + RESERVED_RUNS;
 	for (u32 i = 0; i < conn->mrs.floor; i++) {
-		struct xprtrdma_mr *mr = mr_create(conn, &tag);
+		struct xprtrdma_mr *mr = mr_create(conn, &tag, rpc_task_gfp_mask());
 
 		if (!mr)
 			return false;
@@ -102,7 +104,7 @@ static struct xprtrdma_mr *mr_get(struct xprtrdma_flight *flight)
 	if (READ_ONCE(conn->mrs.count) >= conn->max_mrs)
 		return NULL;
 
-	mr = mr_create(conn, &flight->tag);
+	mr = mr_create(conn, &flight->tag, XPRTRDMA_GFP_GROW);
 	if (!mr)
 		trace_xprtrdma_nomrs_err(&flight->tag, &conn->core.ident);
 	return mr;

@@ -38,7 +38,7 @@ static void send_retired(struct rpcrdma_op *op)
 struct xprtrdma_send *xprtrdma_send_get(struct xprtrdma_conn *conn,
 					const struct rpcrdma_tag *tag)
 {
-	struct rpcrdma_buffer *buffer = rpcrdma_buffer_get(&conn->core.sends, rpc_task_gfp_mask());
+	struct rpcrdma_buffer *buffer = rpcrdma_buffer_get(&conn->core.sends, XPRTRDMA_GFP_GROW);
 	struct xprtrdma_send *send;
 
 	if (!buffer) {
@@ -91,7 +91,7 @@ static int fly(struct xprtrdma_flight *flight, struct rpc_rqst *rqst)
 
 	if (!send)
 		return -ENOBUFS;
-	reply = rpcrdma_recv_get(&conn->core, rpc_task_gfp_mask());
+	reply = rpcrdma_recv_get(&conn->core, XPRTRDMA_GFP_GROW);
 	if (!reply) {
 		trace_xprtrdma_prepsend_failed(&flight->tag, result);
 		goto out_send;

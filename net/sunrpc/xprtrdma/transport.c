@@ -82,22 +82,14 @@ static unsigned short xprtrdma_get_srcport(struct rpc_xprt *xprt)
 	return kstrtou16(address.port, 10, &port) ? 0 : port;
 }
 
-static int xprtrdma_enable_swap(struct rpc_xprt *xprt)
-{
-	atomic_inc(&xprt->swapper);
-	return 0;
-}
-
-static void xprtrdma_disable_swap(struct rpc_xprt *xprt)
-{
-	atomic_dec(&xprt->swapper);
-}
-
 static void xprtrdma_destroy(struct rpc_xprt *xprt)
 {
 	/* It has dropped the send lock by now, but may still be running. */
 	cancel_delayed_work_sync(&to_xprtrdma(xprt)->connect_work);
 	xprtrdma_close(xprt);
+	/* A transport can be taken from a mount that still swaps. */
+	while (atomic_read(&xprt->swapper))
+		xprtrdma_disable_swap(xprt);
 	rpcrdma_pool_close(&to_xprtrdma(xprt)->calls);
 	kfree(xprt->address_strings[RPC_DISPLAY_ADDR]);
 	xprt_free(xprt);

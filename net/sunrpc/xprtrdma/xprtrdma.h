@@ -31,6 +31,12 @@
 /* Callbacks that the server may have outstanding. */
 #define XPRTRDMA_CALLBACK_SLOTS	4
 
+/*
+ * For growing a pool past what progress needs. Swap-out runs with PF_MEMALLOC,
+ * and would otherwise take the emergency memory that its replies depend on.
+ */
+#define XPRTRDMA_GFP_GROW	(GFP_KERNEL | __GFP_NOMEMALLOC | __GFP_NORETRY | __GFP_NOWARN)
+
 /* Columns 11 to 27 of the mount's "xprt:" line, less those that are always 0. */
 struct xprtrdma_stats {
 	/* Under the send lock. */
@@ -287,6 +293,13 @@ void xprtrdma_settings_exit(void);
 
 /* transport.c */
 extern struct xprt_class xprtrdma_class;
+
+/* swap.c */
+int xprtrdma_swap_init(void);
+void xprtrdma_swap_exit(void);
+int xprtrdma_enable_swap(struct rpc_xprt *xprt);
+void xprtrdma_disable_swap(struct rpc_xprt *xprt);
+void xprtrdma_swap_prepare_connect(void);
 
 /* stats.c */
 void xprtrdma_print_stats(struct rpc_xprt *xprt, struct seq_file *seq);

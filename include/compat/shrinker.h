@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Shrinkers as Linux 6.12 has them, for kernels where the caller allocates one.
+ */
+#ifndef _COMPAT_SHRINKER_H
+#define _COMPAT_SHRINKER_H
+
+#include <linux/shrinker.h>
+#include <linux/slab.h>
+#include <linux/swap.h>
+
+/* This flag came with shrinker_alloc(). */
+#ifndef SHRINKER_ALLOCATED
+static inline struct shrinker *shrinker_alloc(unsigned int flags, const char *name)
+{
+	struct shrinker *shrinker = kzalloc(sizeof(*shrinker), GFP_KERNEL);
+
+	if (!shrinker)
+		return NULL;
+	shrinker->flags = flags;
+	shrinker->seeks = DEFAULT_SEEKS;
+	if (!prealloc_shrinker(shrinker, "%s", name))
+		return shrinker;
+	kfree(shrinker);
+	return NULL;
+}
+
+#define shrinker_register register_shrinker_prepared
+
+static inline void shrinker_free(struct shrinker *shrinker)
+{
+	unregister_shrinker(shrinker);
+	kfree(shrinker);
+}
+
+/* The count is the structure's first member, under either of its names. */
+static inline void compat_account_reclaimed_pages(unsigned long pages)
+{
+	if (current->reclaim_state)
+		*(unsigned long *)current->reclaim_state += pages;
+}
+
+#define mm_account_reclaimed_pages compat_account_reclaimed_pages
+#endif
+
+#endif /* _COMPAT_SHRINKER_H */
