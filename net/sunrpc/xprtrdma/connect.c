@@ -154,12 +154,12 @@ static void connect_worker(struct work_struct *work)
 	owner->last_attempt = jiffies;
 	WRITE_ONCE(owner->backoff, min(2 * READ_ONCE(owner->backoff), MAX_BACKOFF));
 
-	if (atomic_read(&xprt->swapper))
-		xprtrdma_swap_prepare_connect();
+	xprtrdma_swap_connect_begin(xprt);
 	flags = memalloc_flags_save(PF_MEMALLOC_NOFS |
 				    (atomic_read(&xprt->swapper) ? PF_MEMALLOC : 0));
 	err = attempt(owner);
 	memalloc_flags_restore(flags);
+	xprtrdma_swap_connect_end(xprt);
 
 	/* Given an errno, sunrpc would add three seconds to our backoff. */
 	xprt_clear_connecting(xprt);

@@ -11,8 +11,8 @@
  *  - Atomic allocations may go down to half of the min watermark. A timer keeps
  *    free memory just below that watermark, where no process can take it.
  *  - Other allocations need free memory above the watermark, where any process
- *    can take it. Pages go there only as a connect begins, and for kernel
- *    threads that enter reclaim soon after one.
+ *    can take it. Pages go there only briefly: for a connect, and to get a
+ *    kernel thread out of reclaim.
  *
  * The timer takes the pages back when there are some to spare. Neither it nor
  * the shrinker needs a worker thread.
@@ -20,6 +20,7 @@
 
 #include <compat/shrinker.h>
 #include <linux/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/timer.h>
 
 #include "xprtrdma.h"
@@ -31,14 +32,19 @@
 #define MAX_PAGES	(SZ_64M / PAGE_SIZE)
 /* The queues, MRs and buffers of a connection, and its handshake. */
 #define CONNECT_PAGES	(SZ_1M / PAGE_SIZE)
+/* For the writes that a woken thread has yet to start. */
+#define RESCUE_PAGES	(SZ_512K / PAGE_SIZE)
 /* The most that the timer takes back in one run. */
 #define REFILL_PAGES	(SZ_1M / PAGE_SIZE)
 
 /* How long the timer runs after the last sign of reclaim. */
 #define WATCH_TIME	HZ
-/* How long after a connect begins its pages are left free. */
-#define HANDSHAKE_TIME	(HZ / 2)
-/* How long after that NFSv4 may still be recovering its state. */
+/* How often it looks for kernel threads that are blocked in reclaim. */
+#define RESCUE_INTERVAL	HZ
+/* The longest that it leaves pages free for a connect, and for such threads. */
+#define CONNECT_LOAN	(HZ / 2)
+#define RESCUE_LOAN	(HZ / 10)
+/* How long after either the shrinker helps; NFSv4 has state to recover. */
 #define RECOVERY_TIME	(15 * HZ)
 
 #define GFP_RESERVE	(__GFP_NOMEMALLOC | __GFP_NORETRY | __GFP_NOWARN)
@@ -50,8 +56,10 @@
  * @pages: in @blocks
  * @goal: for @pages; 0 while no transport swaps
  * @zone: where the pages are from. An allocation needs only one zone with room.
- * @last_reclaim: in jiffies
- * @last_connect: in jiffies
+ * @watch_until: the timer runs until then, at least
+ * @loan_until: it takes no pages back until then
+ * @next_rescue: when it next looks for blocked threads
+ * @recovery_until: the shrinker helps kernel threads until then
  * @timer: runs every jiffy while memory is short
  * @shrinker: tells of reclaim
  * @users: swap files times transports; under users_mutex
@@ -62,8 +70,10 @@ static struct swap_reserve {
 	unsigned long pages;
 	unsigned long goal;
 	struct zone *zone;
-	unsigned long last_reclaim;
-	unsigned long last_connect;
+	unsigned long watch_until;
+	unsigned long loan_until;
+	unsigned long next_rescue;
+	unsigned long recovery_until;
 	struct timer_list timer;
 	struct shrinker *shrinker;
 	unsigned int users;
@@ -74,9 +84,9 @@ static struct swap_reserve {
 
 static DEFINE_MUTEX(users_mutex);
 
-static bool within(const unsigned long *since, unsigned long duration)
+static bool is_before(const unsigned long *deadline)
 {
-	return jiffies - READ_ONCE(*since) < duration;
+	return time_before(jiffies, READ_ONCE(*deadline));
 }
 
 /* Return: the pages freed; 0 if no more than @keep are left. */
@@ -137,38 +147,29 @@ static void refill(unsigned long goal, gfp_t reclaim)
 			order--;
 }
 
-static bool atomic_allocations_at_risk(void)
+static bool free_memory_below(unsigned long mark)
 {
 	struct zone *zone = reserve.zone;
-	unsigned long min = min_wmark_pages(zone);
 
-	return zone_page_state(zone, NR_FREE_PAGES) <
-	       min - min / 8 + zone->lowmem_reserve[ZONE_NORMAL];
+	return zone_page_state(zone, NR_FREE_PAGES) < mark + zone->lowmem_reserve[ZONE_NORMAL];
 }
 
-static void watch(struct timer_list *timer)
+static void keep_atomic_allocations_going(void)
 {
-	unsigned long goal = READ_ONCE(reserve.goal);
+	unsigned long mark = min_wmark_pages(reserve.zone);
 
-	if (!goal)
-		return;
-	while (atomic_allocations_at_risk() && release_block(0))
-		;
-	if (!within(&reserve.last_connect, HANDSHAKE_TIME))
-		refill(min(goal, READ_ONCE(reserve.pages) + REFILL_PAGES), __GFP_KSWAPD_RECLAIM);
-
-	/* Reclaim may be blocked on swap-out, so its silence alone proves nothing. */
-	if (READ_ONCE(reserve.pages) < goal || within(&reserve.last_reclaim, WATCH_TIME) ||
-	    zone_page_state(reserve.zone, NR_FREE_PAGES) < low_wmark_pages(reserve.zone))
-		mod_timer(timer, jiffies + 1);
+	while (free_memory_below(mark - mark / 8))
+		if (!release_block(0))
+			break;
 }
 
 static void start_watching(void)
 {
+	WRITE_ONCE(reserve.watch_until, jiffies + WATCH_TIME);
 	timer_reduce(&reserve.timer, jiffies + 1);
 }
 
-static bool needs_reclaim(void)
+static bool allocation_needs_reclaim(void)
 {
 	struct page *page = alloc_page(GFP_RESERVE);
 
@@ -178,50 +179,113 @@ static bool needs_reclaim(void)
 }
 
 /*
- * If ordinary allocations would have to reclaim, makes room for @pages of them.
- * Half of the reserve stays for atomic ones. Return: the pages freed.
+ * Makes room for ordinary allocations of @pages, if that leaves @keep in the
+ * reserve. Return: the pages freed.
  */
-static unsigned long lift_above_watermark(unsigned long pages)
+static unsigned long make_room(unsigned long pages, unsigned long keep)
 {
-	unsigned long keep = READ_ONCE(reserve.goal) / 2;
-	unsigned long deficit = 0, extra = 0, freed;
+	unsigned long deficit = 0, room = 0, freed;
 
-	while (needs_reclaim() && (freed = release_block(keep)))
+	while (allocation_needs_reclaim() && (freed = release_block(keep)))
 		deficit += freed;
-	while (deficit && extra < pages && (freed = release_block(keep)))
-		extra += freed;
+	while (room < pages && (freed = release_block(keep)))
+		room += freed;
+	return deficit + room;
+}
+
+static void lend(unsigned long pages, unsigned long keep, unsigned long duration)
+{
+	WRITE_ONCE(reserve.loan_until, jiffies + duration);
+	WRITE_ONCE(reserve.recovery_until, jiffies + RECOVERY_TIME);
+	make_room(pages, keep);
 	start_watching();
-	return deficit + extra;
+}
+
+static bool is_helper_thread(const struct task_struct *task)
+{
+	return (READ_ONCE(task->flags) & (PF_KTHREAD | PF_KSWAPD)) == PF_KTHREAD;
+}
+
+/*
+ * Reclaim needs a request for each write to a swap file. With no memory for one,
+ * it sleeps in mempool_alloc() until an earlier write ends. That write may be
+ * waiting for the sleeper: a worker of the connection manager, say, or kthreadd,
+ * without which a workqueue that has no rescuer gets no worker.
+ *
+ * mempool_alloc() tries again when it is woken. The processes that also sleep
+ * there are left asleep, since they would take all that we free.
+ */
+static void rescue_blocked_threads(void)
+{
+	struct task_struct *task;
+	bool lent = false;
+
+	rcu_read_lock();
+	for_each_process(task) {
+		if (!is_helper_thread(task) || !task->in_iowait || !READ_ONCE(task->reclaim_state))
+			continue;
+		if (!lent)
+			lend(RESCUE_PAGES, READ_ONCE(reserve.goal) / 4, RESCUE_LOAN);
+		lent = true;
+		wake_up_process(task);
+	}
+	rcu_read_unlock();
+}
+
+static void watch(struct timer_list *timer)
+{
+	/* Pairs with create_reserve(). */
+	unsigned long goal = smp_load_acquire(&reserve.goal);
+
+	if (!goal)
+		return;
+	keep_atomic_allocations_going();
+	if (!is_before(&reserve.next_rescue)) {
+		reserve.next_rescue = jiffies + RESCUE_INTERVAL;
+		rescue_blocked_threads();
+	}
+	if (!is_before(&reserve.loan_until))
+		refill(min(goal, READ_ONCE(reserve.pages) + REFILL_PAGES), __GFP_KSWAPD_RECLAIM);
+
+	/* Reclaim that is blocked calls no shrinker, so the timer never quite stops. */
+	if (READ_ONCE(reserve.pages) < goal || is_before(&reserve.watch_until) ||
+	    free_memory_below(low_wmark_pages(reserve.zone)))
+		timer_reduce(timer, jiffies + 1);
+	else
+		timer_reduce(timer, jiffies + RESCUE_INTERVAL);
 }
 
 static unsigned long shrinker_count(struct shrinker *shrinker, struct shrink_control *control)
 {
 	if (!READ_ONCE(reserve.goal))
 		return 0;
-	WRITE_ONCE(reserve.last_reclaim, jiffies);
 	start_watching();
-
-	if (!(current->flags & PF_KTHREAD) || current_is_kswapd() ||
-	    !within(&reserve.last_connect, RECOVERY_TIME))
+	if (!is_helper_thread(current) || !is_before(&reserve.recovery_until))
 		return 0;
 	return READ_ONCE(reserve.pages);
 }
 
+/* SWAP_CLUSTER_MAX pages end a direct reclaim, which might else go on to block. */
 static unsigned long shrinker_scan(struct shrinker *shrinker, struct shrink_control *control)
 {
-	/* This much ends the thread's reclaim, before it comes to wait for swap-out. */
-	mm_account_reclaimed_pages(lift_above_watermark(SWAP_CLUSTER_MAX));
+	mm_account_reclaimed_pages(make_room(SWAP_CLUSTER_MAX, READ_ONCE(reserve.goal) / 4));
 	return SHRINK_STOP;
 }
 
 /*
- * The connection manager's workers allocate with GFP_KERNEL. In reclaim they
- * would wait for swap-out, and so for the connection that they are making.
+ * Spares the connection manager's workers from reclaim. A long outage means many
+ * connects, so these leave more of the reserve than a rescue does.
  */
-void xprtrdma_swap_prepare_connect(void)
+void xprtrdma_swap_connect_begin(struct rpc_xprt *xprt)
 {
-	WRITE_ONCE(reserve.last_connect, jiffies);
-	lift_above_watermark(CONNECT_PAGES);
+	if (atomic_read(&xprt->swapper))
+		lend(CONNECT_PAGES, READ_ONCE(reserve.goal) / 2, CONNECT_LOAN);
+}
+
+void xprtrdma_swap_connect_end(struct rpc_xprt *xprt)
+{
+	if (atomic_read(&xprt->swapper))
+		WRITE_ONCE(reserve.loan_until, jiffies);
 }
 
 static struct zone *largest_kernel_zone(void)
@@ -242,7 +306,7 @@ static struct zone *largest_kernel_zone(void)
 
 /*
  * When memory fragments, the allocator raises its watermarks at a stroke, by up
- * to 1.5 times the high one. Each half of the reserve can make up for that.
+ * to 1.5 times the high one. Half of the reserve can make up for that.
  */
 static void create_reserve(void)
 {
@@ -251,9 +315,12 @@ static void create_reserve(void)
 	unsigned long goal = min(BASE_PAGES + 4 * high, MAX_PAGES);
 
 	reserve.zone = zone;
-	reserve.last_connect = jiffies - RECOVERY_TIME;
+	reserve.loan_until = jiffies;
+	reserve.next_rescue = jiffies;
+	reserve.recovery_until = jiffies;
 	refill(goal, GFP_KERNEL);
-	WRITE_ONCE(reserve.goal, goal);
+	/* Pairs with watch(). */
+	smp_store_release(&reserve.goal, goal);
 	start_watching();
 }
 

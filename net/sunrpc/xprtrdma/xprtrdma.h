@@ -299,7 +299,8 @@ int xprtrdma_swap_init(void);
 void xprtrdma_swap_exit(void);
 int xprtrdma_enable_swap(struct rpc_xprt *xprt);
 void xprtrdma_disable_swap(struct rpc_xprt *xprt);
-void xprtrdma_swap_prepare_connect(void);
+void xprtrdma_swap_connect_begin(struct rpc_xprt *xprt);
+void xprtrdma_swap_connect_end(struct rpc_xprt *xprt);
 
 /* stats.c */
 void xprtrdma_print_stats(struct rpc_xprt *xprt, struct seq_file *seq);
