@@ -60,9 +60,9 @@
  * @loan_until: it takes no pages back until then
  * @next_rescue: when it next looks for blocked threads
  * @recovery_until: the shrinker helps kernel threads until then
- * @timer: runs every jiffy while memory is short
+ * @timer: runs every jiffy while memory is short, and otherwise every second
  * @shrinker: tells of reclaim
- * @users: swap files times transports; under users_mutex
+ * @users: the sum of the transports' swapper counts; under users_mutex
  */
 static struct swap_reserve {
 	spinlock_t lock;	/* guards @blocks and @pages */
@@ -117,7 +117,7 @@ static bool acquire_block(gfp_t gfp, unsigned int order)
 	struct page *page;
 
 	if (zone_idx(zone) < ZONE_NORMAL)
-		gfp |= GFP_DMA32;
+		gfp |= zone_idx(zone) == gfp_zone(GFP_DMA32) ? GFP_DMA32 : GFP_DMA;
 	page = alloc_pages_node(zone_to_nid(zone), gfp | GFP_RESERVE | __GFP_THISNODE, order);
 	if (!page)
 		return false;
@@ -242,7 +242,8 @@ static void watch(struct timer_list *timer)
 	keep_atomic_allocations_going();
 	if (!is_before(&reserve.next_rescue)) {
 		reserve.next_rescue = jiffies + RESCUE_INTERVAL;
-		rescue_blocked_threads();
+		if (allocation_needs_reclaim())
+			rescue_blocked_threads();
 	}
 	if (!is_before(&reserve.loan_until))
 		refill(min(goal, READ_ONCE(reserve.pages) + REFILL_PAGES), __GFP_KSWAPD_RECLAIM);
