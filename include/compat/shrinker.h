@@ -5,7 +5,8 @@
 #ifndef _COMPAT_SHRINKER_H
 #define _COMPAT_SHRINKER_H
 
-#include <linux/shrinker.h>
+/* An older <linux/shrinker.h> does not compile alone; <linux/mm.h> includes it. */
+#include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/swap.h>
 
