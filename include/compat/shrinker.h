@@ -16,17 +16,22 @@ static inline struct shrinker *shrinker_alloc(unsigned int flags, const char *na
 {
 	struct shrinker *shrinker = kzalloc(sizeof(*shrinker), GFP_KERNEL);
 
-	if (!shrinker)
-		return NULL;
-	shrinker->flags = flags;
-	shrinker->seeks = DEFAULT_SEEKS;
-	if (!prealloc_shrinker(shrinker, "%s", name))
-		return shrinker;
-	kfree(shrinker);
-	return NULL;
+	if (shrinker) {
+		shrinker->flags = flags;
+		shrinker->seeks = DEFAULT_SEEKS;
+	}
+	return shrinker;
 }
 
-#define shrinker_register register_shrinker_prepared
+/* Here it is registering that takes the name, and that can fail. */
+static inline int compat_shrinker_register(struct shrinker *shrinker, const char *name)
+{
+	int err = register_shrinker(shrinker, "%s", name);
+
+	if (err)
+		kfree(shrinker);
+	return err;
+}
 
 static inline void shrinker_free(struct shrinker *shrinker)
 {
@@ -42,6 +47,12 @@ static inline void compat_account_reclaimed_pages(unsigned long pages)
 }
 
 #define mm_account_reclaimed_pages compat_account_reclaimed_pages
+#else
+static inline int compat_shrinker_register(struct shrinker *shrinker, const char *name)
+{
+	shrinker_register(shrinker);
+	return 0;
+}
 #endif
 
 #endif /* _COMPAT_SHRINKER_H */

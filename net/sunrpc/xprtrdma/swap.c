@@ -47,6 +47,8 @@
 /* How long after either the shrinker helps; NFSv4 has state to recover. */
 #define RECOVERY_TIME	(15 * HZ)
 
+#define SHRINKER_NAME	"xprtrdma-swap"
+
 #define GFP_RESERVE	(__GFP_NOMEMALLOC | __GFP_NORETRY | __GFP_NOWARN)
 
 /**
@@ -355,7 +357,7 @@ void xprtrdma_disable_swap(struct rpc_xprt *xprt)
 int xprtrdma_swap_init(void)
 {
 	timer_setup(&reserve.timer, watch, 0);
-	reserve.shrinker = shrinker_alloc(0, "xprtrdma-swap");
+	reserve.shrinker = shrinker_alloc(0, SHRINKER_NAME);
 	if (!reserve.shrinker)
 		return -ENOMEM;
 	reserve.shrinker->count_objects = shrinker_count;
@@ -363,8 +365,7 @@ int xprtrdma_swap_init(void)
 	/* With these, the lightest reclaim gets to scan. */
 	reserve.shrinker->seeks = 0;
 	reserve.shrinker->batch = 1;
-	shrinker_register(reserve.shrinker);
-	return 0;
+	return compat_shrinker_register(reserve.shrinker, SHRINKER_NAME);
 }
 
 void xprtrdma_swap_exit(void)
