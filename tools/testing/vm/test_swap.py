@@ -66,7 +66,7 @@ def swap_through_restarts(pair, version, restarts):
 
 
 @over("rxe", "16b")
-@pytest.mark.parametrize("version", ["3", in_torture("4.2")])
+@pytest.mark.parametrize("version", ["4.2", in_torture("3")])
 def test_swapping_outlasts_restarts_of_nfsd(pair, version):
     swap_through_restarts(pair, version, restarts=5)
 
