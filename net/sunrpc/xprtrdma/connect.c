@@ -192,10 +192,12 @@ static void connect_worker(struct work_struct *work)
 	owner->last_attempt = jiffies;
 	WRITE_ONCE(owner->backoff, min(2 * READ_ONCE(owner->backoff), MAX_BACKOFF));
 
+	xprtrdma_swap_connect_begin(xprt);
 	flags = memalloc_flags_save(PF_MEMALLOC_NOFS |
 				    (atomic_read(&xprt->swapper) ? PF_MEMALLOC : 0));
 	err = attempt_until_settled(owner);
 	memalloc_flags_restore(flags);
+	xprtrdma_swap_connect_end(xprt);
 
 	xprt_clear_connecting(xprt);
 	xprt_wake_pending_tasks(xprt, status_for_task(owner, err));
