@@ -103,7 +103,8 @@ class Packet:
 def decode(datagram: bytes) -> Iterator[Packet]:
     """An L4_FM packet comes out as a UD Send with a DETH of zeros."""
     while datagram:
-        version, is_16b, shift = datagram[:3]
+        version, flags, shift = datagram[:3]
+        is_16b = flags & 3  # the other bits are part of the sender's MTU
         assert version == 1 and is_16b in (0, 1)
         packet = datagram[TUNNEL_SIZE:]
         if is_16b:

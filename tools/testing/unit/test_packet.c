@@ -44,11 +44,12 @@ static const struct sample atomic_ack_9b = {
 			.dlid = 2, .slid = 1, .opcode = SOFTHFI_ATOMIC_ACK, .mig = 1,
 			.pkey = 0xffff, .becn = 1, .qpn = 0x12, .psn = 0x100,
 		},
-		.shift = 8, .syndrome = 0x1f, .msn = 0x010203, .original = 0x0405060708090a0b,
+		.shift = 8, .mtu = 9000, .syndrome = 0x1f, .msn = 0x010203,
+		.original = 0x0405060708090a0b,
 	},
 	.size = 40, .header_size = 36,
 	.bytes = {
-		0x01, 0x00, 0x08, 0x00,
+		0x01, 0x20, 0x08, 0xca,
 		0x00, 0x02, 0x00, 0x02, 0x00, 0x09, 0x00, 0x01,
 		0x12, 0x40, 0xff, 0xff, 0x40, 0x00, 0x00, 0x12, 0x00, 0x00, 0x01, 0x00,
 		0x1f, 0x01, 0x02, 0x03,
@@ -123,6 +124,7 @@ static void assert_same_packet(const struct softhfi_packet *one, const struct so
 {
 	assert_same_header(&one->header, &other->header);
 	assert_int_equal(one->shift, other->shift);
+	assert_int_equal(one->mtu, other->mtu);
 	assert_int_equal(one->syndrome, other->syndrome);
 	assert_int_equal(one->msn, other->msn);
 	assert_int_equal(one->qkey, other->qkey);
@@ -174,10 +176,11 @@ static void a_bad_tunnel_header_is_refused(void **state)
 {
 	assert_int_equal(with_byte(&write_9b, 0, 0), SOFTHFI_WIRE_BAD_TUNNEL);
 	assert_int_equal(with_byte(&write_9b, 0, 2), SOFTHFI_WIRE_BAD_TUNNEL);
-	assert_int_equal(with_byte(&write_9b, 1, 0x04), SOFTHFI_WIRE_BAD_TUNNEL);
+	assert_int_equal(with_byte(&write_9b, 3, 572 / 4), SOFTHFI_WIRE_BAD_TUNNEL);
 	assert_int_equal(with_byte(&write_9b, 2, 7), SOFTHFI_WIRE_BAD_TUNNEL);
 	assert_int_equal(with_byte(&write_9b, 2, 14), SOFTHFI_WIRE_BAD_TUNNEL);
 	assert_int_equal(with_byte(&write_9b, 3, 1), SOFTHFI_WIRE_BAD_TUNNEL);
+	assert_int_equal(with_byte(&write_9b, 3, 576 / 4), SOFTHFI_WIRE_OK);
 }
 
 static void other_versions_and_grhs_are_refused(void **state)
@@ -304,6 +307,7 @@ static struct softhfi_packet draw_packet(void)
 	struct softhfi_packet packet = {
 		.header.l4 = formats[draw(0, 2)],
 		.shift = draw(SOFTHFI_MIN_SHIFT, SOFTHFI_MAX_SHIFT),
+		.mtu = draw(0, 1) ? 4 * draw(SOFTHFI_MIN_MTU / 4, 0xffff / 4) : 0,
 	};
 
 	draw_link(&packet.header);

@@ -2,9 +2,9 @@
 
 obj-$(CONFIG_RDMA_SOFTHFI) += softhfi.o
 
-softhfi-y := burst.o completion.o counters.o datagram.o device.o fill.o input.o \
-	     link.o main.o memory.o path.o qp.o recovery.o requester.o responder.o \
-	     trace.o tunnel.o user.o verbs.o wire.o wire_text.o
+softhfi-y := burst.o completion.o counters.o datagram.o device.o fill.o fragment.o \
+	     input.o link.o main.o memory.o path.o qp.o recovery.o requester.o \
+	     responder.o trace.o tunnel.o user.o verbs.o wire.o wire_text.o
 
 # define_trace.h reads the trace headers again, by name.
 CFLAGS_trace.o := -I$(src)

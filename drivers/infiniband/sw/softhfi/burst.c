@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Packs a QP's outgoing packets into as few trips through the IP stack as
- * possible. Packets share a datagram while they fit the route's MTU, and
+ * possible. Packets share a datagram while they fit the path's MTU, and
  * datagrams share an skb while they are of one size, which UDP GSO demands.
  */
 
@@ -33,7 +33,7 @@ static bool extend(struct softhfi_burst *burst, u32 room, u32 size)
 
 static bool begin(struct softhfi_qp *qp)
 {
-	if (!softhfi_path_route(qp->dev, &qp->path)) {
+	if (!qp->path.route) {
 		softhfi_qp_drop(qp, SOFTHFI_DROP_NO_ROUTE);
 		return false;
 	}
@@ -100,6 +100,11 @@ void softhfi_burst_add_run(struct softhfi_qp *qp, struct softhfi_packet *packet,
 {
 	u8 header[SOFTHFI_MAX_HEADER];
 
+	if (!qp->burst.skb)
+		softhfi_path_route(qp->dev, &qp->path);
+	/* An older peer refuses an MTU. It must answer the CM, for us to log that it is old. */
+	if (softhfi_qp_is_rc(qp))
+		packet->mtu = qp->path.own_mtu;
 	softhfi_wire_measure(packet);
 	softhfi_wire_encode(packet, header);
 	for (;;) {

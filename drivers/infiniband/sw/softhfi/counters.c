@@ -14,6 +14,7 @@ static const struct rdma_stat_desc descriptions[SOFTHFI_COUNTERS] = {
 	[SOFTHFI_RETRANSMITS].name = "retransmits",
 	[SOFTHFI_PROBES].name = "probes",
 	[SOFTHFI_TIMEOUTS].name = "timeouts",
+	[SOFTHFI_MTU_FALLBACKS].name = "mtu_fallbacks",
 	[SOFTHFI_DUPLICATES].name = "duplicates",
 	[SOFTHFI_TX_SEQ_NAKS].name = "tx_seq_naks",
 	[SOFTHFI_RX_SEQ_NAKS].name = "rx_seq_naks",

@@ -26,6 +26,8 @@ static void send_one(struct softhfi_qp *qp, struct rvt_swqe *wqe)
 	struct rvt_sge_state payload;
 
 	softhfi_path_set(qp->dev, &qp->path, rvt_get_swqe_ah_attr(wqe), qpn, remote_qpn);
+	/* No answer will tell us the peer's MTU, or that the message was too large. */
+	qp->path.peer_mtu = SOFTHFI_BASE_MTU;
 	*header = qp->path.header;
 	header->opcode = SOFTHFI_UD_SEND;
 	if (header->l4 && is_management(qpn, remote_qpn)) {

@@ -85,6 +85,22 @@ static struct softhfi_qp *find_qp(struct softhfi_dev *dev, const struct softhfi_
 	return NULL;
 }
 
+static void deliver_rc(struct softhfi_qp *qp, struct softhfi_arrival *arrival)
+{
+	u16 mtu = arrival->packet.mtu;
+
+	if (mtu && mtu != qp->path.peer_mtu) {
+		/* What has been packed so far was packed for the old MTU. */
+		softhfi_burst_send(qp);
+		qp->path.peer_mtu = mtu;
+		softhfi_path_route(qp->dev, &qp->path);
+	}
+	if (arrival->packet.traits & SOFTHFI_IS_RESPONSE)
+		softhfi_recovery_input(qp, arrival);
+	else
+		softhfi_responder_input(qp, arrival);
+}
+
 static void deliver(struct softhfi_qp *qp, struct softhfi_arrival *arrival)
 {
 	if (!softhfi_qp_may(qp, RVT_PROCESS_RECV_OK))
@@ -94,10 +110,8 @@ static void deliver(struct softhfi_qp *qp, struct softhfi_arrival *arrival)
 	else if (!ipv6_addr_equal(&arrival->source, &qp->path.remote) ||
 		 !ipv6_addr_equal(&arrival->destination, &qp->path.local))
 		softhfi_qp_drop(qp, SOFTHFI_DROP_WRONG_PEER);
-	else if (arrival->packet.traits & SOFTHFI_IS_RESPONSE)
-		softhfi_recovery_input(qp, arrival);
 	else
-		softhfi_responder_input(qp, arrival);
+		deliver_rc(qp, arrival);
 }
 
 /* Moves on to the datagram's next packet that has a QP. NULL at the end. */

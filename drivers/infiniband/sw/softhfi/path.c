@@ -1,11 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The way to a peer. What we send is routed and handed to IP without a socket.
+ *
+ * A receiver or a switch drops an oversized frame without a word, so the route's
+ * MTU is not enough. Each RC packet tells the peer its sender's MTU, and both
+ * ends keep to the lesser. recovery.c finds a lower limit between them.
  */
 
 #include <linux/jhash.h>
 
 #include "tunnel.h"
+
+/* When to try large datagrams again: RFC 4821, section 7.7. */
+#define FALLBACK_TIME	(600 * HZ)
 
 void softhfi_path_forget(struct softhfi_path *path)
 {
@@ -31,6 +38,10 @@ void softhfi_path_set(struct softhfi_dev *dev, struct softhfi_path *path,
 	path->hop_limit = grh->hop_limit ?: IPDEFTTL;
 	path->flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK;
 	path->flow = jhash_2words(qpn, remote_qpn, path->flow_label);
+	path->source_port = htons(IB_ROCE_UDP_ENCAP_VALID_PORT_MIN | (u16)path->flow);
+	path->peer_mtu = 0;
+	path->fallback = false;
+	path->room = 0;
 	path->header = (struct softhfi_header) {
 		.l4 = is_16b ? SOFTHFI_L4_LOCAL : SOFTHFI_L4_NONE,
 		.slid = softhfi_wire_lid(local->raw, is_16b),
@@ -41,16 +52,6 @@ void softhfi_path_set(struct softhfi_dev *dev, struct softhfi_path *path,
 	};
 }
 
-static bool is_ipv4(const struct softhfi_path *path)
-{
-	return ipv6_addr_v4mapped(&path->remote);
-}
-
-static __be16 source_port(const struct softhfi_path *path)
-{
-	return htons(IB_ROCE_UDP_ENCAP_VALID_PORT_MIN | (u16)path->flow);
-}
-
 static struct dst_entry *look_up4(const struct softhfi_path *path, struct net_device *netdev)
 {
 	struct flowi4 flow = {
@@ -58,7 +59,7 @@ static struct dst_entry *look_up4(const struct softhfi_path *path, struct net_de
 		.flowi4_proto = IPPROTO_UDP,
 		.saddr = path->local.s6_addr32[3],
 		.daddr = path->remote.s6_addr32[3],
-		.fl4_sport = source_port(path),
+		.fl4_sport = path->source_port,
 		.fl4_dport = htons(SOFTHFI_UDP_PORT),
 	};
 	struct rtable *route;
@@ -76,7 +77,7 @@ static struct dst_entry *look_up6(struct softhfi_path *path, struct net_device *
 		.flowlabel = ip6_make_flowinfo(path->traffic_class, htonl(path->flow_label)),
 		.saddr = path->local,
 		.daddr = path->remote,
-		.fl6_sport = source_port(path),
+		.fl6_sport = path->source_port,
 		.fl6_dport = htons(SOFTHFI_UDP_PORT),
 	};
 	struct dst_entry *route;
@@ -88,7 +89,18 @@ static struct dst_entry *look_up6(struct softhfi_path *path, struct net_device *
 	return route;
 }
 
-/* Makes sure that the path's route and room are current. False if there is no route. */
+static void update_mtu(struct softhfi_path *path)
+{
+	if (path->fallback && time_after(jiffies, path->fallback_end))
+		path->fallback = false;
+	path->own_mtu = clamp_t(u32, dst_mtu(path->route), SOFTHFI_MIN_MTU,
+				path->fallback ? SOFTHFI_BASE_MTU : IP_MAX_MTU);
+	path->mtu = min_not_zero(path->own_mtu, path->peer_mtu);
+	path->room = path->mtu - sizeof(struct udphdr) -
+		     (softhfi_path_is_ipv4(path) ? sizeof(struct iphdr) : sizeof(struct ipv6hdr));
+}
+
+/* Makes sure that the path's route and MTU are current. False if there is no route. */
 bool softhfi_path_route(struct softhfi_dev *dev, struct softhfi_path *path)
 {
 	struct net_device *netdev;
@@ -99,13 +111,24 @@ bool softhfi_path_route(struct softhfi_dev *dev, struct softhfi_path *path)
 		netdev = rcu_dereference(dev->netdev);
 		if (!netdev || !READ_ONCE(dev->registered))
 			return false;
-		path->route = is_ipv4(path) ? look_up4(path, netdev) : look_up6(path, netdev);
+		path->route = softhfi_path_is_ipv4(path) ? look_up4(path, netdev) :
+							   look_up6(path, netdev);
 		if (!path->route)
 			return false;
 	}
-	path->room = min(dst_mtu(path->route), IP_MAX_MTU) - sizeof(struct udphdr) -
-		     (is_ipv4(path) ? sizeof(struct iphdr) : sizeof(struct ipv6hdr));
+	update_mtu(path);
 	return true;
+}
+
+/* Keeps both ends to the base MTU for a while. */
+void softhfi_path_fall_back(struct softhfi_dev *dev, struct softhfi_path *path)
+{
+	if (path->mtu <= SOFTHFI_BASE_MTU)
+		return;
+	softhfi_count(dev, SOFTHFI_MTU_FALLBACKS);
+	path->fallback = true;
+	path->fallback_end = jiffies + FALLBACK_TIME;
+	softhfi_path_route(dev, path);
 }
 
 /* An empty skb with room for the headers of the path's route. */
@@ -136,22 +159,27 @@ static void ask_for_segments(struct sk_buff *skb, u32 segment)
  */
 void softhfi_path_transmit(struct softhfi_path *path, struct sk_buff *skb, u32 segment)
 {
-	struct dst_entry *route = dst_clone(path->route);
+	struct dst_entry *route = path->route;
 	__be16 port = htons(SOFTHFI_UDP_PORT);
 
 	if (segment)
 		ask_for_segments(skb, segment);
 	skb_set_hash(skb, path->flow, PKT_HASH_TYPE_L4);
-	/* A packet that was cut before the MTU shrank must still get through. */
 	skb->ignore_df = true;
 
 	guard(rcu)();
-	if (is_ipv4(path))
+	/* A packet that was cut before the MTU shrank must still get through. */
+	if (!segment && skb->len > path->room) {
+		softhfi_send_fragments(path, skb);
+		return;
+	}
+	dst_hold(route);
+	if (softhfi_path_is_ipv4(path))
 		udp_tunnel_xmit_skb(dst_rtable(route), NULL, skb, path->local.s6_addr32[3],
 				    path->remote.s6_addr32[3], path->traffic_class,
-				    path->hop_limit, 0, source_port(path), port, false, false);
+				    path->hop_limit, 0, path->source_port, port, false, false);
 	else if (IS_ENABLED(CONFIG_IPV6))
 		udp_tunnel6_xmit_skb(route, NULL, skb, NULL, &path->local, &path->remote,
 				     path->traffic_class, path->hop_limit, htonl(path->flow_label),
-				     source_port(path), port, false);
+				     path->source_port, port, false);
 }

@@ -57,6 +57,8 @@ struct softhfi_requester {
 	bool paused;		/* by an RNR NAK, until resume_at */
 	u8 timeouts;		/* since the last progress */
 	u8 rnr_naks;		/* likewise */
+	bool answered;		/* the peer has answered since the last progress or timeout */
+	u8 answered_timeouts;	/* timeouts in a row during which it did */
 };
 
 /* rdmavt's r_psn is the PSN that is expected next. */
@@ -223,6 +225,7 @@ int softhfi_take_receive(struct softhfi_qp *qp, bool bare);
 void softhfi_requester_start(struct softhfi_qp *qp, u32 psn);
 void softhfi_requester_run(struct softhfi_qp *qp);
 void softhfi_requester_seek(struct softhfi_qp *qp, u32 psn);
+void softhfi_requester_nudge(struct softhfi_qp *qp);
 void softhfi_requester_retire(struct softhfi_qp *qp);
 
 /* recovery.c */

@@ -21,6 +21,8 @@
 /* Unlike an adapter, a peer may have to wait for its CPU. */
 #define MIN_TIMEOUT	msecs_to_jiffies(250)
 #define RNR_FOREVER	7
+/* On a slow link, late answers to earlier probes can explain one such timeout. */
+#define BLACK_HOLE_TIMEOUTS	2
 
 /* Starts the wait for an answer anew. */
 void softhfi_recovery_watch(struct softhfi_qp *qp)
@@ -70,6 +72,8 @@ static void progress(struct softhfi_qp *qp, u32 psn)
 	req->paused = false;
 	req->timeouts = 0;
 	req->rnr_naks = 0;
+	req->answered = false;
+	req->answered_timeouts = 0;
 	/* Left behind, these would one day seem to be ahead. */
 	if (softhfi_before(req->recovered, psn))
 		req->recovered = psn;
@@ -166,6 +170,7 @@ static void take_rnr_nak(struct softhfi_qp *qp, u32 psn, u8 timer_code)
 		return;
 	}
 	req->timeouts = 0;
+	req->answered_timeouts = 0;
 	req->paused = true;
 	req->resume_at = jiffies + usecs_to_jiffies(rvt_rnr_tbl_to_usec(timer_code));
 	softhfi_qp_wake_by(qp, req->resume_at);
@@ -200,6 +205,7 @@ void softhfi_recovery_input(struct softhfi_qp *qp, struct softhfi_arrival *arriv
 	u8 kind = packet->syndrome & SOFTHFI_SYNDROME_KIND;
 	u32 psn = req->acked + ahead;
 
+	req->answered = true;
 	if (ahead < 0) {
 		softhfi_count(qp->dev, SOFTHFI_DUPLICATES);
 	} else if (!softhfi_before(psn, req->sent)) {
@@ -216,6 +222,17 @@ void softhfi_recovery_input(struct softhfi_qp *qp, struct softhfi_arrival *arriv
 	}
 }
 
+/* A peer that answers small packets, while nothing advances, is not getting the large ones. */
+static void detect_black_hole(struct softhfi_qp *qp)
+{
+	struct softhfi_requester *req = &qp->requester;
+
+	req->answered_timeouts = req->answered ? req->answered_timeouts + 1 : 0;
+	req->answered = false;
+	if (req->answered_timeouts >= BLACK_HOLE_TIMEOUTS)
+		softhfi_path_fall_back(qp->dev, &qp->path);
+}
+
 static void time_out(struct softhfi_qp *qp)
 {
 	struct softhfi_requester *req = &qp->requester;
@@ -226,6 +243,7 @@ static void time_out(struct softhfi_qp *qp)
 		softhfi_fail_send(qp, IB_WC_RETRY_EXC_ERR);
 		return;
 	}
+	detect_black_hole(qp);
 	req->window = MIN_WINDOW;
 	resend_from(qp, req->acked, "timeout");
 	softhfi_recovery_watch(qp);
@@ -238,6 +256,11 @@ static void probe(struct softhfi_qp *qp)
 	u32 in_flight = min(req->next - req->acked, req->window);
 
 	softhfi_count(qp->dev, SOFTHFI_PROBES);
+	/* The first probe may have been too large. A nudge fits, and its ACK tells the MTU. */
+	if (req->patience > FIRST_PROBE) {
+		softhfi_requester_nudge(qp);
+		softhfi_burst_send(qp);
+	}
 	resend_from(qp, req->acked + (in_flight ? in_flight - 1 : 0), "probe");
 }
 

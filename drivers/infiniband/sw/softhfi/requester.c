@@ -4,8 +4,8 @@
  * comes back.
  *
  * A request gets its PSNs when its turn comes, not when it is posted, since the
- * packet size follows the route. Local operations get none, and complete in
- * their place in the queue. Sending again is moving the cursor back.
+ * packet size follows the path's MTU. Local operations get none, and complete
+ * in their place in the queue. Sending again is moving the cursor back.
  */
 
 #include "qp.h"
@@ -81,15 +81,20 @@ void softhfi_requester_retire(struct softhfi_qp *qp)
 	}
 }
 
-/* The largest size that the route takes whole. */
+static bool is_too_large(const struct softhfi_path *path, u8 shift)
+{
+	return shift > SOFTHFI_MIN_SHIFT &&
+	       SOFTHFI_MAX_HEADER + BIT(shift) + SOFTHFI_MAX_TRAILER > path->room;
+}
+
+/* The largest size that the path takes whole. */
 static void choose_packet_size(struct softhfi_qp *qp)
 {
 	u8 shift = softhfi_qp_max_shift(qp);
 
 	if (!qp->path.room)
 		softhfi_path_route(qp->dev, &qp->path);
-	while (shift > SOFTHFI_MIN_SHIFT &&
-	       SOFTHFI_MAX_HEADER + BIT(shift) + SOFTHFI_MAX_TRAILER > qp->path.room)
+	while (is_too_large(&qp->path, shift))
 		shift--;
 	qp->requester.shift = shift;
 }
@@ -104,7 +109,8 @@ static bool must_wait(const struct softhfi_qp *qp, const struct rvt_swqe *wqe)
 {
 	u32 fetches = qp->requester.fetches;
 
-	if (is_deferred(wqe))
+	/* The packet size can change only while no request is under way. */
+	if (is_deferred(wqe) || is_too_large(&qp->path, qp->requester.shift))
 		return qp->rvt->s_last != qp->rvt->s_cur;
 	if (wqe->wr.send_flags & IB_SEND_FENCE)
 		return fetches;
@@ -269,8 +275,8 @@ static bool send_next(struct softhfi_qp *qp)
 	return true;
 }
 
-/* Asks for the ACK after all, with the shortest packet that is surely a duplicate. */
-static void nudge(struct softhfi_qp *qp)
+/* Asks for an ACK, with the shortest packet that is surely a duplicate. */
+void softhfi_requester_nudge(struct softhfi_qp *qp)
 {
 	struct softhfi_requester *req = &qp->requester;
 	struct softhfi_packet packet = { .header = qp->path.header, .shift = req->shift };
@@ -297,7 +303,7 @@ void softhfi_requester_run(struct softhfi_qp *qp)
 			req->impatient = true;
 		}
 		if (req->impatient && req->asked != req->next && req->acked != req->next)
-			nudge(qp);
+			softhfi_requester_nudge(qp);
 		req->impatient = false;
 		return;
 	}

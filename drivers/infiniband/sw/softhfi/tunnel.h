@@ -7,12 +7,15 @@
 
 #include <linux/in6.h>
 #include <linux/skbuff.h>
+#include <net/ipv6.h>
 
 #include "device.h"
 #include "reader.h"
 #include "wire.h"
 
 #define SOFTHFI_OUTER_HEADERS	(sizeof(struct ipv6hdr) + sizeof(struct udphdr))
+/* What any IPv6 path carries, and nearly any other. It holds a packet of 1 KiB. */
+#define SOFTHFI_BASE_MTU	IPV6_MIN_MTU
 
 /* IPv4 addresses are mapped to IPv6, as they are in GIDs. */
 struct softhfi_path {
@@ -20,9 +23,15 @@ struct softhfi_path {
 	struct in6_addr remote;
 	struct dst_entry *route;
 	u32 route_cookie;
-	u32 room;		/* the most UDP payload that the route takes in one piece */
+	u16 own_mtu;		/* the route's, or the base MTU during a fallback */
+	u16 peer_mtu;		/* the peer's own_mtu, or 0 until it has told us */
+	u16 mtu;		/* the lesser of the two */
+	u16 room;		/* the UDP payload that fits in it */
+	bool fallback;		/* large datagrams were lost, so avoid them until fallback_end */
+	unsigned long fallback_end;
 	u32 flow;		/* a hash that keeps a QP's packets on one queue and cable */
 	u32 flow_label;
+	__be16 source_port;
 	u8 traffic_class;
 	u8 hop_limit;
 	/* What every packet's header starts from. */
@@ -47,6 +56,11 @@ struct softhfi_arrival {
 	struct in6_addr destination;
 };
 
+static inline bool softhfi_path_is_ipv4(const struct softhfi_path *path)
+{
+	return ipv6_addr_v4mapped(&path->remote);
+}
+
 /* tunnel.c */
 int softhfi_tunnel_open(struct softhfi_dev *dev, struct net_device *netdev);
 void softhfi_tunnel_listen(struct softhfi_dev *dev);
@@ -56,9 +70,13 @@ void softhfi_tunnel_close(struct softhfi_dev *dev);
 void softhfi_path_set(struct softhfi_dev *dev, struct softhfi_path *path,
 		      const struct rdma_ah_attr *attr, u32 qpn, u32 remote_qpn);
 bool softhfi_path_route(struct softhfi_dev *dev, struct softhfi_path *path);
+void softhfi_path_fall_back(struct softhfi_dev *dev, struct softhfi_path *path);
 void softhfi_path_forget(struct softhfi_path *path);
 struct sk_buff *softhfi_path_alloc(const struct softhfi_path *path);
 void softhfi_path_transmit(struct softhfi_path *path, struct sk_buff *skb, u32 segment);
+
+/* fragment.c */
+void softhfi_send_fragments(const struct softhfi_path *path, struct sk_buff *skb);
 
 /* input.c */
 int softhfi_input(struct sock *sk, struct sk_buff *skb);

@@ -19,10 +19,15 @@ enum {
 
 /* The tunnel header: one big-endian word. */
 #define TUNNEL_VERSION	GENMASK(31, 24)
+#define TUNNEL_MTU_HIGH	GENMASK(23, 18)
 #define TUNNEL_SC4	BIT(17)
 #define TUNNEL_16B	BIT(16)
 #define TUNNEL_SHIFT	GENMASK(15, 8)
-#define TUNNEL_RESERVED	(GENMASK(23, 18) | GENMASK(7, 0))
+#define TUNNEL_MTU_LOW	GENMASK(7, 0)
+
+/* The bits of an MTU that those two fields hold. */
+#define MTU_HIGH	GENMASK(15, 10)
+#define MTU_LOW		GENMASK(9, 2)
 
 /* The first of a 9B LRH's four big-endian halfwords. */
 #define LRH_SC		GENMASK(15, 12)
@@ -257,6 +262,8 @@ void softhfi_wire_encode(const struct softhfi_packet *packet, u8 *bytes)
 	u8 *at;
 
 	at = put32(bytes, FIELD_PREP(TUNNEL_VERSION, SOFTHFI_TUNNEL_VERSION) |
+			  FIELD_PREP(TUNNEL_MTU_HIGH, FIELD_GET(MTU_HIGH, packet->mtu)) |
+			  FIELD_PREP(TUNNEL_MTU_LOW, FIELD_GET(MTU_LOW, packet->mtu)) |
 			  FIELD_PREP(TUNNEL_SC4, header->sc >> 4) |
 			  FIELD_PREP(TUNNEL_16B, is_16b) | FIELD_PREP(TUNNEL_SHIFT, packet->shift));
 	at = is_16b ? encode_lrh_16b(header, at) : encode_lrh_9b(header, at);
@@ -396,8 +403,10 @@ static enum softhfi_wire_error decode_link(struct softhfi_packet *packet, const 
 		return SOFTHFI_WIRE_TRUNCATED;
 	tunnel = take32(&at);
 	packet->shift = FIELD_GET(TUNNEL_SHIFT, tunnel);
+	packet->mtu = FIELD_PREP(MTU_HIGH, FIELD_GET(TUNNEL_MTU_HIGH, tunnel)) |
+		      FIELD_PREP(MTU_LOW, FIELD_GET(TUNNEL_MTU_LOW, tunnel));
 	if (FIELD_GET(TUNNEL_VERSION, tunnel) != SOFTHFI_TUNNEL_VERSION ||
-	    (tunnel & TUNNEL_RESERVED) ||
+	    (packet->mtu && packet->mtu < SOFTHFI_MIN_MTU) ||
 	    packet->shift < SOFTHFI_MIN_SHIFT || packet->shift > SOFTHFI_MAX_SHIFT)
 		return SOFTHFI_WIRE_BAD_TUNNEL;
 

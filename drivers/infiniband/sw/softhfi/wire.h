@@ -31,6 +31,9 @@
 #define SOFTHFI_MIN_SHIFT	8
 #define SOFTHFI_MAX_SHIFT	13
 
+/* The tunnel header gives an MTU in units of 4 bytes, and none below IPv4's least datagram. */
+#define SOFTHFI_MIN_MTU		576
+
 #define SOFTHFI_PSN_MASK	GENMASK(30, 0)
 #define SOFTHFI_MSN_MASK	GENMASK(23, 0)
 
@@ -139,6 +142,7 @@ struct softhfi_header {
 struct softhfi_packet {
 	struct softhfi_header header;
 	u8 shift;		/* log2 of the requester's packet size */
+	u16 mtu;		/* the largest IP packet that the sender wants to get, or 0 */
 
 	/* The extended headers, where the opcode has them. */
 	u8 syndrome;
