@@ -31,6 +31,15 @@ static inline void roce_del_all_netdev_gids(struct ib_device *ibdev, u32 port,
 #define resize_cq resize_user_cq
 #endif
 
+/* What follows the access flags in the verb reg_user_mr. */
+#ifdef COMPAT_DMA_HANDLES
+#define COMPAT_REG_MR_PARAMETERS struct ib_dmah *dmah, struct ib_udata *udata
+#define COMPAT_REG_MR_ARGUMENTS dmah, udata
+#else
+#define COMPAT_REG_MR_PARAMETERS struct ib_udata *udata
+#define COMPAT_REG_MR_ARGUMENTS udata
+#endif
+
 static inline void compat_flow_set_tos(struct flowi4 *flow, u8 tos)
 {
 #ifdef flowi4_dscp

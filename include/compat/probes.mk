@@ -31,6 +31,7 @@ COMPAT_FLAGS := \
 # Newer kernels.
 COMPAT_FLAGS += \
 	$(call where,DEFAULT_WORKQUEUE,system_dfl_wq,linux/workqueue.h) \
+	$(call where,DMA_HANDLES,struct ib_dmah,rdma/ib_verbs.h) \
 	$(call where,PERCPU_WORKQUEUE,WQ_PERCPU,linux/workqueue.h) \
 	$(call where,RESIZE_USER_CQ,resize_user_cq,rdma/ib_verbs.h) \
 	$(call where,TUNNEL_FLAGS,ipcb_flags,net/udp_tunnel.h) \

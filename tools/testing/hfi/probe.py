@@ -40,10 +40,13 @@ class Probe:
 
 
 @contextmanager
-def running(guest: Guest) -> Iterator[Probe]:
-    """All that the probe opened is closed when the block ends."""
+def running(guest: Guest, wrapper: str = "") -> Iterator[Probe]:
+    """All that the probe opened is closed when the block ends.
+
+    @wrapper is a command that runs it, as another user for example.
+    """
     PROGRAM.install(guest)
-    with guest.spawn(f"exec {PROGRAM.name}") as process:
+    with guest.spawn(f"exec {wrapper} {PROGRAM.name}") as process:
         yield Probe(guest, process)
         if guest.running:
             process.finish()

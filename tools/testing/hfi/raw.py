@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A peer that is only a UDP socket, in a guest that has no softhfi itself."""
+"""A peer that is only UDP sockets, in a guest that has no softhfi itself."""
 
 import random
 from collections import deque
@@ -10,37 +10,50 @@ from .packet import UDP_PORT, Op, Packet
 from .probe import PATIENCE, Probe, gid
 
 OUR_QP = 0x4321
+PRIVILEGED_PORT = 1023
 
 
 class Wire:
-    """The socket. It talks to one address, which is the other guest's."""
+    """The sockets. They talk to one address, which is the other guest's."""
 
     def __init__(self, probe: Probe, local: str, remote: str,
                  is_16b: bool = True, checksums: bool = True) -> None:
         self.local = local
         self.remote = remote
+        self.remote_port = 0  # where the last datagram came from
         self._probe = probe
         self._is_16b = is_16b
         self._arrived: deque[Packet] = deque()
-        self._fd, = probe.ask("udp-open", UDP_PORT, not checksums,
-                              data=gid(local)).numbers
+        self._checksums = checksums
+        self._sockets: dict[int, int] = {}
+        self._socket(UDP_PORT)
+
+    def _socket(self, port: int) -> int:
+        if port not in self._sockets:
+            self._sockets[port], = self._probe.ask(
+                "udp-open", port, not self._checksums,
+                data=gid(self.local)).numbers
+        return self._sockets[port]
 
     def encode(self, what: Packet) -> bytes:
         return replace(
             what, is_16b=self._is_16b,
             dlid=what.dlid or packet.lid(self.remote, self._is_16b)).encode()
 
-    def send(self, what: Packet | bytes) -> None:
+    def send(self, what: Packet | bytes,
+             from_port: int = PRIVILEGED_PORT) -> None:
         datagram = what if isinstance(what, bytes) else self.encode(what)
-        self._probe.ask("udp-send", UDP_PORT, self._fd,
+        self._probe.ask("udp-send", UDP_PORT, self._socket(from_port),
                         data=gid(self.remote) + datagram)
 
     def receive(self, *opcodes: int) -> Packet:
         """The next packet with one of these opcodes."""
         while True:
             while not self._arrived:
-                self._arrived.extend(packet.decode(self._probe.ask(
-                    "udp-receive", self._fd, round(PATIENCE * 1000)).data))
+                datagram, (self.remote_port,) = self._probe.ask(
+                    "udp-receive", self._socket(UDP_PORT),
+                    round(PATIENCE * 1000))
+                self._arrived.extend(packet.decode(datagram))
             arrival = self._arrived.popleft()
             if arrival.opcode in opcodes:
                 return arrival

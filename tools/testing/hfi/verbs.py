@@ -69,6 +69,7 @@ class Event(IntEnum):
     CQ_ERROR = 0
     INVALID_REQUEST = 2
     ACCESS_ERROR = 3
+    DEVICE_FATAL = 8
 
 
 class Completion(NamedTuple):

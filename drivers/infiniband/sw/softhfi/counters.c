@@ -24,6 +24,7 @@ static const struct rdma_stat_desc descriptions[SOFTHFI_COUNTERS] = {
 	[SOFTHFI_TX_ACCESS_NAKS].name = "tx_access_naks",
 	[SOFTHFI_TX_OPERATION_NAKS].name = "tx_operation_naks",
 	[SOFTHFI_RX_FATAL_NAKS].name = "rx_fatal_naks",
+	[SOFTHFI_DROP_UNPRIVILEGED_PORT].name = "drop_unprivileged_port",
 	[SOFTHFI_DROP_NO_CHECKSUM].name = "drop_no_checksum",
 	[SOFTHFI_DROP_TRUNCATED].name = "drop_truncated",
 	[SOFTHFI_DROP_BAD_TUNNEL].name = "drop_bad_tunnel",

@@ -130,6 +130,11 @@ static int modify_ah(struct ib_ah *ah, struct rdma_ah_attr *attr)
 	return -EOPNOTSUPP;
 }
 
+static int alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
+{
+	return softhfi_check_caller(to_softhfi(context->device));
+}
+
 static int attach_mcast(struct ib_qp *qp, union ib_gid *gid, u16 lid)
 {
 	return -EOPNOTSUPP;
@@ -164,6 +169,7 @@ static const struct ib_device_ops device_ops = {
 	.port_groups = no_groups,
 
 	.alloc_hw_port_stats = softhfi_counters_alloc,
+	.alloc_ucontext = alloc_ucontext,
 	.attach_mcast = attach_mcast,
 	.enable_driver = enable_device,
 	.get_hw_stats = softhfi_counters_read,
@@ -224,6 +230,7 @@ static void set_parameters(struct rvt_driver_params *parameters, int node)
 static void set_callbacks(struct rvt_driver_provided *callbacks)
 {
 	*callbacks = softhfi_qp_callbacks;
+	callbacks->alloc_qpn = softhfi_alloc_qpn;
 	callbacks->cap_mask_chg = capabilities_changed;
 	callbacks->check_ah = check_ah;
 	callbacks->comp_vect_cpu_lookup = vector_cpu;
@@ -254,6 +261,7 @@ void softhfi_device_init(struct softhfi_dev *dev, struct net_device *netdev)
 	set_parameters(&rdi->dparms, adapter ? dev_to_node(adapter) : NUMA_NO_NODE);
 	set_callbacks(&rdi->driver_f);
 
+	xa_init(&dev->qpns);
 	dev->pkey = IB_DEFAULT_PKEY_FULL;
 	spin_lock_init(&dev->port.lock);
 	rvt_init_port(rdi, &dev->port, 0, &dev->pkey);

@@ -27,23 +27,19 @@ struct softhfi_settings {
 	bool high_psns;
 };
 
+/* What a device logs only once. */
+enum { SOFTHFI_LOGGED_CALLER, SOFTHFI_LOGGED_PORT };
+
 struct softhfi_dev {
 	struct rvt_dev_info rdi;
 	struct rvt_ibport port;
 	u16 pkey;
 	struct softhfi_settings settings;
 	struct softhfi_counters __percpu *counters;
+	unsigned long logged;
+	struct xarray qpns;	/* those in use */
 
-	/* Those that verbs.c wraps. */
-	struct {
-		int (*alloc_pd)(struct ib_pd *pd, struct ib_udata *udata);
-		int (*post_send)(struct ib_qp *qp, const struct ib_send_wr *wr,
-				 const struct ib_send_wr **bad_wr);
-		int (*modify_qp)(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
-				 struct ib_udata *udata);
-		int (*modify_srq)(struct ib_srq *srq, struct ib_srq_attr *attr,
-				  enum ib_srq_attr_mask mask, struct ib_udata *udata);
-	} rvt_verbs;
+	struct ib_device_ops rvt_verbs;	/* as they were before verbs.c wrapped some */
 	spinlock_t user_srq_lock;	/* from reading an SRQ's tail to moving it */
 
 	/* These change under RTNL. A device without a netdev is on its way out. */
@@ -81,6 +77,18 @@ static inline bool softhfi_link_is_up(const struct net_device *netdev)
 
 /* main.c */
 extern struct softhfi_settings softhfi_settings;
+extern bool softhfi_unprivileged_verbs;
+
+/* access.c */
+int softhfi_check_caller(struct softhfi_dev *dev);
+int softhfi_check_mad(struct softhfi_dev *dev, const struct ib_send_wr *wr);
+
+/* numbers.c */
+int softhfi_alloc_qpn(struct rvt_dev_info *rdi, struct rvt_qpn_table *unused,
+		      enum ib_qp_type type, u32 port);
+void softhfi_free_qpn(struct softhfi_dev *dev, u32 qpn);
+void softhfi_randomize_next_key(struct softhfi_dev *dev);
+struct ib_mr *softhfi_randomize_variant(struct softhfi_dev *dev, struct ib_mr *mr);
 
 /* link.c */
 int softhfi_links_init(void);

@@ -149,6 +149,18 @@ static void read_datagram(struct softhfi_dev *dev, struct softhfi_arrival *arriv
 		softhfi_qp_drop(next, SOFTHFI_DROP_OVERRUN);
 }
 
+/* Any user of the peer's host could have sent it. */
+static void refuse_port(struct softhfi_dev *dev, struct softhfi_arrival *arrival)
+{
+	softhfi_drop(dev, 0, SOFTHFI_DROP_UNPRIVILEGED_PORT);
+	if (test_and_set_bit(SOFTHFI_LOGGED_PORT, &dev->logged))
+		return;
+	read_addresses(arrival);
+	dev_warn(&dev->rdi.ibdev.dev,
+		 "dropping packets from unprivileged port %u of %pI6c: upgrade softhfi there, or remove the NAT in between\n",
+		 ntohs(udp_hdr(arrival->skb)->source), &arrival->source);
+}
+
 /* The caller's RCU read lock keeps the device and its QPs. */
 int softhfi_input(struct sock *sk, struct sk_buff *skb)
 {
@@ -160,7 +172,9 @@ int softhfi_input(struct sock *sk, struct sk_buff *skb)
 		kfree_skb(skb);
 		return 0;
 	}
-	if (!udp_hdr(skb)->check)
+	if (ntohs(udp_hdr(skb)->source) >= PROT_SOCK)
+		refuse_port(dev, &arrival);
+	else if (!udp_hdr(skb)->check)
 		softhfi_drop(dev, 0, SOFTHFI_DROP_NO_CHECKSUM);
 	else if (skb->len == sizeof(struct udphdr) || !skb_frags_readable(skb))
 		softhfi_drop(dev, 0, SOFTHFI_DROP_TRUNCATED);

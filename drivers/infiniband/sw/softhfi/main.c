@@ -15,6 +15,8 @@ struct softhfi_settings softhfi_settings = {
 	.sends_16b = true,
 };
 
+bool softhfi_unprivileged_verbs;
+
 static const char *const wire_formats[] = { [false] = "9b", [true] = "16b" };
 
 static int wire_format_set(const char *text, const struct kernel_param *param)
@@ -47,6 +49,8 @@ LIMIT_PARAM(max_mr_pages, softhfi_settings.max_mr_pages, 1, 65536);
 MODULE_PARM_DESC(max_mr_pages, "A new device's limit on pages in a fast registration");
 LIMIT_PARAM(max_qp_wr, softhfi_settings.max_qp_wr, 16, SOFTHFI_MAX_QP_WR);
 MODULE_PARM_DESC(max_qp_wr, "A new device's limit on entries in a work queue");
+module_param_named(unprivileged_verbs, softhfi_unprivileged_verbs, bool, 0644);
+MODULE_PARM_DESC(unprivileged_verbs, "Let users without CAP_NET_RAW use the devices");
 module_param_named(high_psns, softhfi_settings.high_psns, bool, 0644);
 MODULE_PARM_DESC(high_psns, "For tests, at both ends: start PSNs close below their wrap");
 

@@ -11,6 +11,13 @@
 
 #include "tunnel.h"
 
+/*
+ * Only a privileged sender can use these source ports. They are sunrpc's, which
+ * avoid those that a management controller may take for itself.
+ */
+#define FIRST_PORT	665
+#define PORTS		(PROT_SOCK - FIRST_PORT)
+
 /* When to try large datagrams again: RFC 4821, section 7.7. */
 #define FALLBACK_TIME	(600 * HZ)
 
@@ -38,7 +45,7 @@ void softhfi_path_set(struct softhfi_dev *dev, struct softhfi_path *path,
 	path->hop_limit = grh->hop_limit ?: IPDEFTTL;
 	path->flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK;
 	path->flow = jhash_2words(qpn, remote_qpn, path->flow_label);
-	path->source_port = htons(IB_ROCE_UDP_ENCAP_VALID_PORT_MIN | (u16)path->flow);
+	path->source_port = htons(FIRST_PORT + path->flow % PORTS);
 	path->peer_mtu = 0;
 	path->fallback = false;
 	path->room = 0;

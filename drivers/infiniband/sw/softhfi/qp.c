@@ -126,6 +126,7 @@ static void free_qp(struct rvt_dev_info *rdi, struct rvt_qp *rvt)
 	stop_qp(rvt);
 	finish_notifying(rvt->ibqp.send_cq);
 	finish_notifying(rvt->ibqp.recv_cq);
+	softhfi_free_qpn(to_softhfi(&rdi->ibdev), rvt->ibqp.qp_num);
 	kfree(rvt->priv);
 }
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A program's use of the device. rdmavt believes some of what a program tells
- * it, and any local user may open a verbs device, so these checks come first.
+ * it, and a program must not be able to harm the kernel, so these checks come
+ * first.
  */
 
 #include <linux/overflow.h>

@@ -11,16 +11,41 @@ static int alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	return to_softhfi(ibpd->device)->rvt_verbs.alloc_pd(ibpd, udata);
 }
 
+static struct ib_mr *alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 pages)
+{
+	struct softhfi_dev *dev = to_softhfi(pd->device);
+
+	softhfi_randomize_next_key(dev);
+	return softhfi_randomize_variant(dev, dev->rvt_verbs.alloc_mr(pd, type, pages));
+}
+
+static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
+				 COMPAT_REG_MR_PARAMETERS)
+{
+	struct softhfi_dev *dev = to_softhfi(pd->device);
+	struct ib_mr *mr;
+
+	softhfi_randomize_next_key(dev);
+	mr = dev->rvt_verbs.reg_user_mr(pd, start, length, iova, access, COMPAT_REG_MR_ARGUMENTS);
+	return softhfi_randomize_variant(dev, mr);
+}
+
 static int post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		     const struct ib_send_wr **bad_wr)
 {
+	struct softhfi_dev *dev = to_softhfi(ibqp->device);
 	struct rvt_qp *rvt = ibqp_to_rvtqp(ibqp);
+	int error = 0;
 
-	if (rvt_is_user_qp(rvt) && !softhfi_user_sends_are_sound(rvt, wr)) {
+	if (rvt_is_user_qp(rvt))
+		error = softhfi_user_sends_are_sound(rvt, wr) ? 0 : -EINVAL;
+	else if (ibqp->qp_type == IB_QPT_GSI)
+		error = softhfi_check_mad(dev, wr);
+	if (error) {
 		*bad_wr = wr;
-		return -EINVAL;
+		return error;
 	}
-	return to_softhfi(ibqp->device)->rvt_verbs.post_send(ibqp, wr, bad_wr);
+	return dev->rvt_verbs.post_send(ibqp, wr, bad_wr);
 }
 
 /* A reset drops rdmavt's locks, and a second change would then corrupt its table of QPs. */
@@ -49,11 +74,10 @@ void softhfi_wrap_verbs(struct softhfi_dev *dev)
 	struct ib_device *ibdev = &dev->rdi.ibdev;
 
 	spin_lock_init(&dev->user_srq_lock);
-	dev->rvt_verbs.alloc_pd = ibdev->ops.alloc_pd;
-	dev->rvt_verbs.post_send = ibdev->ops.post_send;
-	dev->rvt_verbs.modify_qp = ibdev->ops.modify_qp;
-	dev->rvt_verbs.modify_srq = ibdev->ops.modify_srq;
+	dev->rvt_verbs = ibdev->ops;
 	ibdev->ops.alloc_pd = alloc_pd;
+	ibdev->ops.alloc_mr = alloc_mr;
+	ibdev->ops.reg_user_mr = reg_user_mr;
 	ibdev->ops.post_send = post_send;
 	ibdev->ops.modify_qp = modify_qp;
 	ibdev->ops.modify_srq = modify_srq;

@@ -41,11 +41,17 @@ static void print_values(int error, const struct values *out)
 	fflush(stdout);
 }
 
-static const struct command *find(const struct command *table, const char *name)
+static const struct command *find(const char *name)
 {
-	while (table->name && strcmp(table->name, name))
-		table++;
-	return table->name ? table : NULL;
+	static const struct command *const tables[] = {
+		verbs_commands, udp_commands, abi_commands, cm_commands, NULL
+	};
+
+	for (const struct command *const *table = tables; *table; table++)
+		for (const struct command *command = *table; command->name; command++)
+			if (!strcmp(command->name, name))
+				return command;
+	return NULL;
 }
 
 int main(void)
@@ -55,8 +61,7 @@ int main(void)
 
 	while (getline(&line, &size, stdin) > 0) {
 		char *rest = line, *name = strsep(&rest, " ");
-		const struct command *command = find(verbs_commands, name) ?:
-						find(udp_commands, name);
+		const struct command *command = find(name);
 		struct values in = {}, out = {};
 
 		if (!command || !rest)

@@ -25,7 +25,12 @@ struct command {
 	int (*run)(const struct values *in, struct values *out);
 };
 
-extern const struct command verbs_commands[], udp_commands[];
+extern const struct command abi_commands[], cm_commands[], udp_commands[], verbs_commands[];
+
+/* What the command "open" has made. */
+extern struct ibv_context *context;
+extern struct ibv_pd *pd;
+extern struct ibv_srq *srq;
 
 static inline void put(struct values *out, uint64_t number)
 {

@@ -44,19 +44,22 @@ static int udp_send(const struct values *in, struct values *out)
 		      sizeof(to)) < 0 ? -errno : 0;
 }
 
-/* fd, milliseconds -> payload */
+/* fd, milliseconds -> payload, source port */
 static int udp_receive(const struct values *in, struct values *out)
 {
 	static uint8_t datagram[1 << 16];
 	struct pollfd ready = { .fd = in->number[0], .events = POLLIN };
+	struct sockaddr_in6 from = {};
+	socklen_t size = sizeof(from);
 	ssize_t len;
 
 	if (poll(&ready, 1, in->number[1]) < 1)
 		return -ETIMEDOUT;
-	len = recv(ready.fd, datagram, sizeof(datagram), 0);
+	len = recvfrom(ready.fd, datagram, sizeof(datagram), 0, (struct sockaddr *)&from, &size);
 	if (len < 0)
 		return -errno;
 	*out = (struct values){ .bytes = datagram, .len = len };
+	put(out, ntohs(from.sin6_port));
 	return 0;
 }
 

@@ -20,11 +20,12 @@
 #define READ_DEPTH	4
 #define PORT		1
 
+struct ibv_context *context;
+struct ibv_pd *pd;
+struct ibv_srq *srq;
+
 static uint8_t *arena;
-static struct ibv_context *context;
-static struct ibv_pd *pd;
 static struct ibv_cq *cq;
-static struct ibv_srq *srq;
 static struct ibv_mr *local;
 
 static void *object(const struct values *in, int index)
@@ -47,7 +48,9 @@ static int open_device(const struct values *in, struct values *out)
 	if (!devices || !devices[0] || devices[1])
 		return -ENODEV;
 	context = ibv_open_device(devices[0]);
-	pd = context ? ibv_alloc_pd(context) : NULL;
+	if (!context)
+		return -errno;
+	pd = ibv_alloc_pd(context);
 	/* A low address lets an SGE's length reach past the top of memory and back to it. */
 	arena = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE,
 		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
