@@ -80,7 +80,7 @@ static void place_network_header(struct rvt_qp *rvt, const struct sk_buff *skb, 
 		wc->network_hdr_type = RDMA_NETWORK_IPV6;
 	}
 	rvt_copy_sge(rvt, &rvt->r_sge, &header, sizeof(header), true, false);
-	wc->wc_flags = IB_WC_GRH | (rvt_is_user_qp(rvt) ? 0 : IB_WC_WITH_NETWORK_HDR_TYPE);
+	wc->wc_flags = IB_WC_GRH | (softhfi_is_user_qp(rvt) ? 0 : IB_WC_WITH_NETWORK_HDR_TYPE);
 }
 
 static bool may_enter(const struct rvt_qp *rvt, const struct softhfi_packet *packet)

@@ -135,6 +135,11 @@ static int alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
 	return softhfi_check_caller(to_softhfi(context->device));
 }
 
+/* With this, the core destroys programs' objects at a removal, and does not wait for them. */
+static void disassociate_ucontext(struct ib_ucontext *context)
+{
+}
+
 static int attach_mcast(struct ib_qp *qp, union ib_gid *gid, u16 lid)
 {
 	return -EOPNOTSUPP;
@@ -171,9 +176,11 @@ static const struct ib_device_ops device_ops = {
 	.alloc_hw_port_stats = softhfi_counters_alloc,
 	.alloc_ucontext = alloc_ucontext,
 	.attach_mcast = attach_mcast,
+	.disassociate_ucontext = disassociate_ucontext,
 	.enable_driver = enable_device,
 	.get_hw_stats = softhfi_counters_read,
 	.get_link_layer = get_link_layer,
+	.mmap = softhfi_mmap,
 	.modify_ah = modify_ah,
 	.modify_device = modify_device,
 

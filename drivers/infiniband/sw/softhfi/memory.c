@@ -43,7 +43,7 @@ bool softhfi_remote_begin(struct softhfi_qp *qp, struct softhfi_access *access, 
 	/* Its bounds check would wrap. */
 	if (check_add_overflow(address, length, &end))
 		return false;
-	if (rvt_is_user_qp(qp->rvt) && !softhfi_user_mr_is_ready(qp->rvt, rkey))
+	if (softhfi_is_user_qp(qp->rvt) && !softhfi_user_mr_is_ready(qp->rvt, rkey))
 		return false;
 
 	access->guard = guard_of(qp);
@@ -79,7 +79,7 @@ void softhfi_remote_quiesce(const struct softhfi_qp *qp)
 /* rdmavt would also invalidate a user's MR, which is not a fast registration. */
 bool softhfi_remote_invalidate(struct softhfi_qp *qp, u32 rkey)
 {
-	if (ibpd_to_rvtpd(qp->rvt->ibqp.pd)->user || rvt_invalidate_rkey(qp->rvt, rkey))
+	if (softhfi_is_user_qp(qp->rvt) || rvt_invalidate_rkey(qp->rvt, rkey))
 		return false;
 	softhfi_remote_quiesce(qp);
 	return true;

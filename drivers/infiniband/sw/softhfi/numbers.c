@@ -19,8 +19,6 @@ int softhfi_alloc_qpn(struct rvt_dev_info *rdi, struct rvt_qpn_table *unused,
 	int error;
 	u32 qpn;
 
-	if (type == IB_QPT_SMI)
-		return -EINVAL;
 	if (type == IB_QPT_GSI)
 		return xa_insert(qpns, 1, NULL, GFP_KERNEL) ?: 1;
 	do {

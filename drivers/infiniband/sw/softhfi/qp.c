@@ -90,11 +90,8 @@ static int check_request(struct rvt_qp *rvt, struct rvt_swqe *wqe, bool *call_se
 
 static void *alloc_qp(struct rvt_dev_info *rdi, struct rvt_qp *rvt)
 {
-	struct softhfi_qp *qp;
+	struct softhfi_qp *qp = kzalloc_node(sizeof(*qp), GFP_KERNEL, rdi->dparms.node);
 
-	if (rvt->allowed_ops == IB_OPCODE_UC)
-		return ERR_PTR(-EOPNOTSUPP);
-	qp = kzalloc_node(sizeof(*qp), GFP_KERNEL, rdi->dparms.node);
 	if (!qp)
 		return ERR_PTR(-ENOMEM);
 	qp->rvt = rvt;

@@ -98,6 +98,12 @@ static inline bool softhfi_qp_is_rc(const struct softhfi_qp *qp)
 	return qp->rvt->ibqp.qp_type == IB_QPT_RC;
 }
 
+/* rvt_is_user_qp() depends on how the program asked for the QP. */
+static inline bool softhfi_is_user_qp(const struct rvt_qp *rvt)
+{
+	return ibpd_to_rvtpd(rvt->ibqp.pd)->user;
+}
+
 /* The CM cannot agree on more than 4096 bytes, so that stands for 8192 too. */
 static inline u8 softhfi_qp_max_shift(const struct softhfi_qp *qp)
 {
@@ -215,6 +221,10 @@ bool softhfi_remote_invalidate(struct softhfi_qp *qp, u32 rkey);
 void softhfi_remote_quiesce(const struct softhfi_qp *qp);
 void softhfi_place(struct rvt_sge_state *to, struct softhfi_arrival *from, u32 length,
 		   bool release);
+
+/* mmap.c */
+int softhfi_mmap(struct ib_ucontext *context, struct vm_area_struct *vma);
+int softhfi_list_receive_ring(struct rvt_qp *rvt, struct ib_ucontext *context);
 
 /* user.c */
 bool softhfi_user_mr_is_ready(const struct rvt_qp *rvt, u32 key);

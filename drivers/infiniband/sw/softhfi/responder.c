@@ -109,7 +109,7 @@ static void place_write(struct softhfi_qp *qp, struct rvt_sge_state *to,
 {
 	u32 length = arrival->packet.payload;
 
-	if (arrival->packet.traits & SOFTHFI_ENDS && rvt_is_user_qp(qp->rvt) &&
+	if (arrival->packet.traits & SOFTHFI_ENDS && softhfi_is_user_qp(qp->rvt) &&
 	    length > POLLED_BYTES) {
 		softhfi_place(to, arrival, length - POLLED_BYTES, false);
 		/* Pairs with whatever the program does after it has seen the end change. */

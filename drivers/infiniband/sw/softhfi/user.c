@@ -98,7 +98,7 @@ int softhfi_take_receive(struct softhfi_qp *qp, bool bare)
 	struct rvt_srq *srq;
 	int taken;
 
-	if (!rvt_is_user_qp(rvt))
+	if (!softhfi_is_user_qp(rvt))
 		return rvt_get_rwqe(rvt, bare);
 	if (!rvt->ibqp.srq)
 		return take_from(rvt, &rvt->r_rq, rvt->ip, bare);

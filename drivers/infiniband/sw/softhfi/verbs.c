@@ -3,6 +3,8 @@
  * The verbs of rdmavt's that need something more, and that have no hook for it.
  */
 
+#include <rdma/uverbs_ioctl.h>
+
 #include "qp.h"
 
 static int alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
@@ -30,6 +32,71 @@ static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 io
 	return softhfi_randomize_variant(dev, mr);
 }
 
+/*
+ * Without room for the offset at which to map a queue, rdmavt would treat the
+ * queue as the kernel's: trust its contents, and never free it.
+ */
+static bool has_room_for_offset(const struct ib_udata *udata)
+{
+	return udata->outlen >= sizeof(u64);
+}
+
+/* A CQ that is not mapped holds pointers to QPs, which a program can poll after their end. */
+static bool is_mapped(struct ib_cq *cq)
+{
+	return cq && ibcq_to_rvtcq(cq)->ip;
+}
+
+static int offer_receive_ring(struct rvt_qp *rvt, struct ib_udata *udata)
+{
+	struct rvt_ucontext *context;
+	u64 offset = 0;
+
+	if (rvt->r_rq.wq) {
+		context = rdma_udata_to_drv_context(udata, struct rvt_ucontext, ibucontext);
+		if (softhfi_list_receive_ring(rvt, &context->ibucontext))
+			return -ENOMEM;
+		offset = rvt->ip->offset;
+	}
+	return ib_copy_to_udata(udata, &offset, sizeof(offset));
+}
+
+/* rdmavt is shown no room for a response, so that it leaves the ring to us: see mmap.c. */
+static int create_user_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct ib_udata *udata)
+{
+	const struct ib_device_ops *rvt_verbs = &to_softhfi(ibqp->device)->rvt_verbs;
+	size_t room = udata->outlen;
+	int error;
+
+	if (!has_room_for_offset(udata) || !is_mapped(attr->send_cq) || !is_mapped(attr->recv_cq))
+		return -EINVAL;
+	udata->outlen = 0;
+	error = rvt_verbs->create_qp(ibqp, attr, udata);
+	udata->outlen = room;
+	if (error)
+		return error;
+	error = offer_receive_ring(ibqp_to_rvtqp(ibqp), udata);
+	if (error)
+		rvt_verbs->destroy_qp(ibqp, NULL);
+	return error;
+}
+
+static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct ib_udata *udata)
+{
+	if (attr->qp_type != IB_QPT_RC && attr->qp_type != IB_QPT_UD && attr->qp_type != IB_QPT_GSI)
+		return -EOPNOTSUPP;
+	if (udata)
+		return create_user_qp(ibqp, attr, udata);
+	return to_softhfi(ibqp->device)->rvt_verbs.create_qp(ibqp, attr, NULL);
+}
+
+static int create_srq(struct ib_srq *srq, struct ib_srq_init_attr *attr, struct ib_udata *udata)
+{
+	if (udata && !has_room_for_offset(udata))
+		return -EINVAL;
+	return to_softhfi(srq->device)->rvt_verbs.create_srq(srq, attr, udata);
+}
+
 static int post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		     const struct ib_send_wr **bad_wr)
 {
@@ -37,7 +104,7 @@ static int post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	struct rvt_qp *rvt = ibqp_to_rvtqp(ibqp);
 	int error = 0;
 
-	if (rvt_is_user_qp(rvt))
+	if (softhfi_is_user_qp(rvt))
 		error = softhfi_user_sends_are_sound(rvt, wr) ? 0 : -EINVAL;
 	else if (ibqp->qp_type == IB_QPT_GSI)
 		error = softhfi_check_mad(dev, wr);
@@ -78,6 +145,8 @@ void softhfi_wrap_verbs(struct softhfi_dev *dev)
 	ibdev->ops.alloc_pd = alloc_pd;
 	ibdev->ops.alloc_mr = alloc_mr;
 	ibdev->ops.reg_user_mr = reg_user_mr;
+	ibdev->ops.create_qp = create_qp;
+	ibdev->ops.create_srq = create_srq;
 	ibdev->ops.post_send = post_send;
 	ibdev->ops.modify_qp = modify_qp;
 	ibdev->ops.modify_srq = modify_srq;

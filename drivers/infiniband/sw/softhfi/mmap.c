@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The rings that a program maps: those of its CQs, QPs and SRQs.
+ *
+ * rdmavt lists each ring as a struct rvt_mmap_info, and puts that when the queue
+ * is destroyed. Its own mmap() holds no reference while it works, and its QPs
+ * free their ring twice if the listing fails, so we do those two steps.
+ */
+
+#include <linux/vmalloc.h>
+
+#include "qp.h"
+
+/* As rdmavt's release function, which it does not export. */
+static void free_ring(struct kref *ref)
+{
+	struct rvt_mmap_info *ring = container_of(ref, struct rvt_mmap_info, ref);
+
+	scoped_guard(spinlock_irq, &ib_to_rvt(ring->context->device)->pending_lock)
+		list_del(&ring->pending_mmaps);
+	vfree(ring->obj);
+	kfree(ring);
+}
+
+/* Takes a ring off the list, with a reference: each can be mapped once. */
+static struct rvt_mmap_info *claim_ring(struct ib_ucontext *context, u64 offset, size_t size)
+{
+	struct rvt_dev_info *rdi = ib_to_rvt(context->device);
+	struct rvt_mmap_info *ring;
+
+	guard(spinlock_irq)(&rdi->pending_lock);
+	list_for_each_entry(ring, &rdi->pending_mmaps, pending_mmaps) {
+		if (ring->context == context && ring->offset == offset && size <= ring->size &&
+		    kref_get_unless_zero(&ring->ref)) {
+			list_del_init(&ring->pending_mmaps);
+			return ring;
+		}
+	}
+	return NULL;
+}
+
+/* The mapping holds the pages and nothing else, so it may outlive the queue and the device. */
+int softhfi_mmap(struct ib_ucontext *context, struct vm_area_struct *vma)
+{
+	struct rvt_mmap_info *ring;
+	int error;
+
+	ring = claim_ring(context, vma->vm_pgoff << PAGE_SHIFT, vma->vm_end - vma->vm_start);
+	if (!ring)
+		return -EINVAL;
+	error = remap_vmalloc_range(vma, ring->obj, 0);
+	kref_put(&ring->ref, free_ring);
+	return error;
+}
+
+/**
+ * softhfi_list_receive_ring - let a program map its new QP's receive queue
+ * @rvt: which has one, and from now on frees it when it is destroyed
+ * @context: the program's
+ *
+ * Return: 0, or -ENOMEM after freeing the queue.
+ */
+int softhfi_list_receive_ring(struct rvt_qp *rvt, struct ib_ucontext *context)
+{
+	struct rvt_dev_info *rdi = ib_to_rvt(context->device);
+	struct rvt_mmap_info *ring = kzalloc(sizeof(*ring), GFP_KERNEL);
+	struct rvt_rq *queue = &rvt->r_rq;
+
+	if (!ring) {
+		rvt_free_rq(queue);
+		return -ENOMEM;
+	}
+	ring->context = context;
+	ring->obj = queue->wq;
+	ring->size = PAGE_ALIGN((void *)rvt_get_rwqe_ptr(queue, queue->size) - ring->obj);
+	kref_init(&ring->ref);
+	rvt->ip = ring;
+
+	scoped_guard(spinlock_irq, &rdi->mmap_offset_lock) {
+		/* To a program, offset 0 means that there is nothing to map. */
+		ring->offset = rdi->mmap_offset ?: PAGE_SIZE;
+		rdi->mmap_offset = ring->offset + ring->size;
+	}
+	guard(spinlock_irq)(&rdi->pending_lock);
+	list_add(&ring->pending_mmaps, &rdi->pending_mmaps);
+	return 0;
+}
