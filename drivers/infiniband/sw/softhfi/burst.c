@@ -38,7 +38,8 @@ static bool begin(struct softhfi_qp *qp)
 		return false;
 	}
 	qp->burst.segment = 0;
-	qp->burst.skb = softhfi_path_alloc(&qp->path);
+	qp->burst.gfp = softhfi_reserves_gfp(qp);
+	qp->burst.skb = softhfi_path_alloc(&qp->path, qp->burst.gfp);
 	if (!qp->burst.skb)
 		softhfi_qp_drop(qp, SOFTHFI_DROP_NO_MEMORY);
 	return qp->burst.skb;
@@ -79,7 +80,7 @@ static void append(struct softhfi_qp *qp, const struct softhfi_packet *packet, c
 	if (!burst->skb && !begin(qp)) {
 		if (packet->payload)
 			rvt_skip_sge(payload, packet->payload, false);
-	} else if (softhfi_fill(burst->skb, packet, header, payload)) {
+	} else if (softhfi_fill(burst->skb, packet, header, payload, burst->gfp)) {
 		account(qp, packet, header);
 	} else {
 		softhfi_qp_drop(qp, SOFTHFI_DROP_NO_MEMORY);

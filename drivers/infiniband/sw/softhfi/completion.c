@@ -7,24 +7,44 @@
 #include "qp.h"
 #include "trace.h"
 
-/*
- * rdmavt calls a CQ's handler from a work item, on a workqueue that memory
- * reclaim can stall. Where that handler only queues the core's work item, we
- * take over: disarm the CQ, add the entry, and call the handler ourselves.
- *
- * No lock is needed. Whichever arming is overwritten here, a call follows, and
- * the core polls and arms again.
- */
-static bool take_over_notification(struct ib_cq *ibcq)
+static struct softhfi_cq *to_softhfi_cq(struct ib_cq *ibcq)
 {
-	struct rvt_cq *cq = ibcq_to_rvtcq(ibcq);
+	return container_of(ibcq, struct softhfi_cq, rvt.ibcq);
+}
 
-	if (ibcq->poll_ctx != IB_POLL_WORKQUEUE && ibcq->poll_ctx != IB_POLL_UNBOUND_WORKQUEUE)
-		return false;
-	if (READ_ONCE(cq->notify) != IB_CQ_NEXT_COMP)
-		return false;
-	WRITE_ONCE(cq->notify, RVT_CQ_NONE);
-	return true;
+static bool has_entries(const struct softhfi_cq *cq)
+{
+	return READ_ONCE(cq->rvt.kqueue->head) != READ_ONCE(cq->rvt.kqueue->tail);
+}
+
+/*
+ * rdmavt calls a CQ's handler from a workqueue that has no rescuer, so memory
+ * reclaim can stall it. We never let it see a kernel user's CQ armed, and notify
+ * that user ourselves: of any completion, even if it asked for solicited ones.
+ */
+int softhfi_cq_arm(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
+{
+	struct softhfi_cq *cq = to_softhfi_cq(ibcq);
+
+	if (ibcq->uobject)
+		return to_softhfi(ibcq->device)->rvt_verbs.req_notify_cq(ibcq, flags);
+	/* Pairs with softhfi_cq_notify(): it sees armed, or we see its entry. */
+	smp_store_mb(cq->armed, true);
+	return flags & IB_CQ_REPORT_MISSED_EVENTS && has_entries(cq);
+}
+
+/* Must follow whatever may have added an entry to @ibcq, in any context. */
+void softhfi_cq_notify(struct ib_cq *ibcq)
+{
+	struct softhfi_cq *cq = to_softhfi_cq(ibcq);
+
+	if (ibcq->uobject || !has_entries(cq) || !xchg(&cq->armed, false))
+		return;
+	/* These handlers only queue the core's work item. Any other may post, or take our locks. */
+	if (ibcq->poll_ctx == IB_POLL_WORKQUEUE || ibcq->poll_ctx == IB_POLL_UNBOUND_WORKQUEUE)
+		ibcq->comp_handler(ibcq, ibcq->cq_context);
+	else
+		queue_work_on(cq->rvt.comp_vector_cpu, softhfi_send_wq, &cq->rvt.comptask);
 }
 
 /* Completes the oldest request. */
@@ -33,19 +53,17 @@ void softhfi_complete_send(struct softhfi_qp *qp, enum ib_wc_status status)
 	struct rvt_swqe *wqe = softhfi_qp_oldest(qp);
 	struct rvt_qp *rvt = qp->rvt;
 	struct ib_cq *cq = rvt->ibqp.send_cq;
-	bool notify = false;
+	bool reported = status != IB_WC_SUCCESS || softhfi_is_signalled(qp, wqe);
 
 	if (wqe->wr.opcode == IB_WR_LOCAL_INV)
 		softhfi_remote_quiesce(qp);
-	if (status != IB_WC_SUCCESS || softhfi_is_signalled(qp, wqe)) {
+	if (reported)
 		trace_softhfi_completion(&rvt->ibqp, cq, qp->dev->rdi.wc_opcode[wqe->wr.opcode],
 					 wqe->length, status);
-		notify = take_over_notification(cq);
-	}
 	scoped_guard(spinlock_irqsave, &rvt->s_lock)
 		rvt_send_complete(rvt, wqe, status);
-	if (notify)
-		cq->comp_handler(cq, cq->cq_context);
+	if (reported)
+		softhfi_cq_notify(cq);
 }
 
 /* Completes the Receive that was taken last. @packet was its last. */
@@ -54,7 +72,6 @@ void softhfi_complete_receive(struct softhfi_qp *qp, struct ib_wc *wc,
 {
 	struct rvt_qp *rvt = qp->rvt;
 	struct ib_cq *cq = rvt->ibqp.recv_cq;
-	bool notify;
 
 	if (packet->traits & SOFTHFI_HAS_IMM) {
 		wc->wc_flags |= IB_WC_WITH_IMM;
@@ -68,20 +85,19 @@ void softhfi_complete_receive(struct softhfi_qp *qp, struct ib_wc *wc,
 	clear_bit(RVT_R_WRID_VALID, &rvt->r_aflags);
 
 	trace_softhfi_completion(&rvt->ibqp, cq, wc->opcode, wc->byte_len, IB_WC_SUCCESS);
-	notify = take_over_notification(cq);
 	if (!rvt_cq_enter(ibcq_to_rvtcq(cq), wc, packet->header.se))
 		softhfi_fail_receive(qp, IB_WC_LOC_QP_OP_ERR, IB_EVENT_QP_FATAL);
-	if (notify)
-		cq->comp_handler(cq, cq->cq_context);
+	softhfi_cq_notify(cq);
 }
 
-/* rdmavt flushes only the receive queue. */
-void softhfi_flush_sends(struct softhfi_qp *qp)
+/* In the error state, rdmavt has flushed only the receive queue, and has told nobody. */
+void softhfi_flush(struct softhfi_qp *qp)
 {
 	u32 head;
 
 	if (!softhfi_qp_may(qp, RVT_FLUSH_SEND))
 		return;
+	softhfi_cq_notify(qp->rvt->ibqp.recv_cq);
 	/* Later requests are flushed by their own posts. */
 	head = softhfi_qp_head(qp);
 	while (qp->rvt->s_last != head)

@@ -184,6 +184,7 @@ static const struct ib_device_ops device_ops = {
 	.modify_ah = modify_ah,
 	.modify_device = modify_device,
 
+	INIT_RDMA_OBJ_SIZE(ib_cq, softhfi_cq, rvt.ibcq),
 	INIT_RDMA_OBJ_SIZE(ib_pd, softhfi_pd, rvt.ibpd),
 };
 

@@ -27,6 +27,15 @@ struct softhfi_settings {
 	bool high_psns;
 };
 
+struct softhfi_reserves {
+	atomic_t qps;		/* that serve memory reclaim */
+	struct mutex lock;	/* guards on, closed and the sockets' SOCK_MEMALLOC */
+	bool on;
+	bool closed;
+	struct work_struct start;
+	struct delayed_work stop;
+};
+
 /* What a device logs only once. */
 enum { SOFTHFI_LOGGED_CALLER, SOFTHFI_LOGGED_PORT };
 
@@ -36,6 +45,7 @@ struct softhfi_dev {
 	u16 pkey;
 	struct softhfi_settings settings;
 	struct softhfi_counters __percpu *counters;
+	struct softhfi_reserves reserves;
 	unsigned long logged;
 	struct xarray qpns;	/* those in use */
 
@@ -58,6 +68,11 @@ struct softhfi_dev {
 struct softhfi_pd {
 	struct rvt_pd rvt;
 	rwlock_t guard;		/* read-held while a peer uses its memory */
+};
+
+struct softhfi_cq {
+	struct rvt_cq rvt;
+	bool armed;		/* for a kernel user, in place of rdmavt's notify */
 };
 
 static inline struct softhfi_pd *to_softhfi_pd(struct ib_pd *ibpd)

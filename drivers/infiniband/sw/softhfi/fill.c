@@ -44,16 +44,41 @@ void softhfi_fill_exit(void)
 	}
 }
 
-static struct page_frag *page_with_room(void)
+/*
+ * The reserves can fill an empty slot with one page, but never replace a page
+ * that the network still holds. So a ring takes at most RING_PAGES from them,
+ * and sending goes on at the pace at which its pages come back.
+ */
+static bool renew(struct page_frag *slot, gfp_t gfp)
+{
+	struct page_frag fresh = {};
+
+	if (skb_page_frag_refill(1, &fresh, gfp | __GFP_NOMEMALLOC)) {
+		if (slot->page)
+			put_page(slot->page);
+		*slot = fresh;
+		return true;
+	}
+	if (slot->page)
+		return false;
+	slot->page = alloc_page(gfp);
+	slot->size = slot->page ? PAGE_SIZE : 0;
+	return slot->page;
+}
+
+/* After a failure, the next call tries the next slot. */
+static struct page_frag *page_with_room(gfp_t gfp)
 {
 	struct page_ring *ring = this_cpu_ptr(&page_ring);
-	struct page_frag *page = &ring->pages[ring->open];
+	struct page_frag *slot = &ring->pages[ring->open];
 
-	if (page->offset == page->size) {
+	if (slot->offset == slot->size) {
 		ring->open = (ring->open + 1) % RING_PAGES;
-		page = &ring->pages[ring->open];
+		slot = &ring->pages[ring->open];
 	}
-	return skb_page_frag_refill(1, page, GFP_ATOMIC | __GFP_NOWARN) ? page : NULL;
+	if (slot->page && page_ref_count(slot->page) == 1)
+		slot->offset = 0;
+	return slot->offset < slot->size || renew(slot, gfp) ? slot : NULL;
 }
 
 /* The bytes from @start to @at are in @page, but not yet in @skb. */
@@ -63,6 +88,7 @@ struct writer {
 	u8 *start;
 	u8 *at;
 	u32 room;
+	gfp_t gfp;
 };
 
 static void add_fragment(struct sk_buff *skb, struct page *page, u32 offset, u32 length)
@@ -92,7 +118,7 @@ static void commit(struct writer *writer)
 static bool find_room(struct writer *writer)
 {
 	commit(writer);
-	writer->page = page_with_room();
+	writer->page = page_with_room(writer->gfp);
 	if (!writer->page)
 		return false;
 	writer->start = page_address(writer->page->page) + writer->page->offset;
@@ -160,15 +186,16 @@ static bool may_refer(const struct softhfi_packet *packet, const struct rvt_sge 
  * @packet: measured
  * @header: encoded
  * @payload: moved past the packet's payload, even after a failure
+ * @gfp: for new pages
  *
  * Return: false if memory ran out, which leaves part of the packet in @skb.
  */
 bool softhfi_fill(struct sk_buff *skb, const struct softhfi_packet *packet, const u8 *header,
-		  struct rvt_sge_state *payload)
+		  struct rvt_sge_state *payload, gfp_t gfp)
 {
 	static const u8 zeroes[SOFTHFI_MAX_TRAILER];
 	u32 trailer = packet->size - packet->header_size - packet->payload;
-	struct writer writer = { .skb = skb };
+	struct writer writer = { .skb = skb, .gfp = gfp };
 	bool ok = copy(&writer, header, packet->header_size);
 	u32 left, part;
 

@@ -76,6 +76,7 @@ static void detach(struct softhfi_dev *dev)
 	list_del(&dev->link);
 	RCU_INIT_POINTER(dev->netdev, NULL);
 	release_netdev(&dev->rdi.ibdev, netdev);
+	softhfi_reserves_close(dev);
 	softhfi_tunnel_close(dev);
 	if (dev->registered)
 		softhfi_qp_forget_routes(dev);
@@ -103,9 +104,11 @@ static void remove_device(struct work_struct *work)
 	if (dev->registered) {
 		/* Unregistration, here or earlier, does the core's part of free_device(). */
 		rvt_unregister_device(&dev->rdi);
+		softhfi_reserves_exit(dev);
 		free_percpu(dev->counters);
 		kfree(dev->rdi.ports);
 	} else {
+		softhfi_reserves_exit(dev);
 		free_device(dev);
 	}
 	put_device(&dev->rdi.ibdev.dev);
@@ -130,6 +133,7 @@ static struct softhfi_dev *alloc_device(const char *name, struct net_device *net
 	}
 	init_completion(&dev->added);
 	INIT_WORK(&dev->removal, remove_device);
+	softhfi_reserves_init(dev);
 	dev->settings = softhfi_settings;
 	softhfi_device_init(dev, netdev);
 	ib_set_device_ops(&rdi->ibdev, &lifetime_ops);

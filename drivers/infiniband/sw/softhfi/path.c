@@ -139,11 +139,11 @@ void softhfi_path_fall_back(struct softhfi_dev *dev, struct softhfi_path *path)
 }
 
 /* An empty skb with room for the headers of the path's route. */
-struct sk_buff *softhfi_path_alloc(const struct softhfi_path *path)
+struct sk_buff *softhfi_path_alloc(const struct softhfi_path *path, gfp_t gfp)
 {
 	u32 headroom = LL_RESERVED_SPACE(path->route->dev) + path->route->header_len +
 		       SOFTHFI_OUTER_HEADERS;
-	struct sk_buff *skb = alloc_skb(headroom, GFP_ATOMIC | __GFP_NOWARN);
+	struct sk_buff *skb = alloc_skb(headroom, gfp);
 
 	if (skb)
 		skb_reserve(skb, headroom);

@@ -26,7 +26,7 @@ void softhfi_qp_unlock(struct softhfi_qp *qp)
 		queue_work(softhfi_send_wq, &qp->work);
 	}
 	softhfi_burst_send(qp);
-	softhfi_flush_sends(qp);
+	softhfi_flush(qp);
 	qp->burst.posting = false;
 	spin_unlock_bh(&qp->rvt->r_lock);
 }
@@ -109,20 +109,14 @@ static void stop_qp(struct rvt_qp *rvt)
 
 	timer_delete_sync(&qp->timer);
 	cancel_work_sync(&qp->work);
-}
-
-/* rdmavt does this only as it frees the CQ, after the RDMA core has stopped its own work. */
-static void finish_notifying(struct ib_cq *cq)
-{
-	if (cq)
-		flush_work(&ibcq_to_rvtcq(cq)->comptask);
+	/* The work item may have been due to tell of flushed Receives. */
+	softhfi_cq_notify(rvt->ibqp.recv_cq);
 }
 
 static void free_qp(struct rvt_dev_info *rdi, struct rvt_qp *rvt)
 {
 	stop_qp(rvt);
-	finish_notifying(rvt->ibqp.send_cq);
-	finish_notifying(rvt->ibqp.recv_cq);
+	softhfi_reserves_put(rvt->priv);
 	softhfi_free_qpn(to_softhfi(&rdi->ibdev), rvt->ibqp.qp_num);
 	kfree(rvt->priv);
 }
@@ -134,6 +128,13 @@ static void trace_state(struct rvt_qp *rvt)
 	if (qp->traced_state != rvt->state)
 		trace_softhfi_qp_state(&rvt->ibqp, qp->traced_state, rvt->state);
 	qp->traced_state = rvt->state;
+}
+
+/* rdmavt is about to flush the Receives, under the lock that the work item waits for. */
+static void enter_error_state(struct rvt_qp *rvt)
+{
+	trace_state(rvt);
+	send_later(rvt);
 }
 
 /* rdmavt leaves them in the queue, where the QP's next life would find them. */
@@ -259,7 +260,7 @@ const struct rvt_driver_provided softhfi_qp_callbacks = {
 	.qp_priv_free = free_qp,
 	.check_modify_qp = check_change,
 	.modify_qp = apply_change,
-	.notify_error_qp = trace_state,
+	.notify_error_qp = enter_error_state,
 
 	/* A reset, in the order of its steps. */
 	.flush_qp_waiters = forget_route,

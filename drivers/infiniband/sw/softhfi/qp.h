@@ -86,6 +86,7 @@ struct softhfi_qp {
 	struct work_struct work;
 	struct mutex modify_lock;	/* one change of state at a time */
 	u8 traced_state;
+	bool serves_reclaim;
 };
 
 static inline bool softhfi_qp_may(const struct softhfi_qp *qp, int rvt_permission)
@@ -196,14 +197,31 @@ static inline void softhfi_burst_add(struct softhfi_qp *qp, struct softhfi_packe
 /* fill.c */
 bool softhfi_fill_fits(const struct sk_buff *skb, u32 size);
 bool softhfi_fill(struct sk_buff *skb, const struct softhfi_packet *packet, const u8 *header,
-		  struct rvt_sge_state *payload);
+		  struct rvt_sge_state *payload, gfp_t gfp);
 void softhfi_fill_exit(void);
 
+/* reserves.c */
+void softhfi_reserves_init(struct softhfi_dev *dev);
+void softhfi_reserves_close(struct softhfi_dev *dev);
+void softhfi_reserves_exit(struct softhfi_dev *dev);
+void softhfi_reserves_get(struct softhfi_qp *qp);
+void softhfi_reserves_put(struct softhfi_qp *qp);
+gfp_t softhfi_reserves_gfp(const struct softhfi_qp *qp);
+
+/* A kernel user is creating @qp, or posting to it. */
+static inline void softhfi_reserves_note_caller(struct softhfi_qp *qp)
+{
+	if (unlikely(current->flags & PF_MEMALLOC) && !READ_ONCE(qp->serves_reclaim) && in_task())
+		softhfi_reserves_get(qp);
+}
+
 /* completion.c */
+int softhfi_cq_arm(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
+void softhfi_cq_notify(struct ib_cq *ibcq);
 void softhfi_complete_send(struct softhfi_qp *qp, enum ib_wc_status status);
 void softhfi_complete_receive(struct softhfi_qp *qp, struct ib_wc *wc,
 			      const struct softhfi_packet *packet);
-void softhfi_flush_sends(struct softhfi_qp *qp);
+void softhfi_flush(struct softhfi_qp *qp);
 void softhfi_fail_send(struct softhfi_qp *qp, enum ib_wc_status status);
 void softhfi_fail_receive(struct softhfi_qp *qp, enum ib_wc_status status,
 			  enum ib_event_type type);

@@ -97,6 +97,20 @@ TRACE_EVENT(softhfi_drop,
 	TP_printk(SOFTHFI_QP_FORMAT " reason=%s", SOFTHFI_QP_ARGS, __get_str(reason))
 );
 
+TRACE_EVENT(softhfi_reserves,
+	TP_PROTO(const struct ib_device *device, bool on),
+	TP_ARGS(device, on),
+	TP_STRUCT__entry(
+		__string(dev, device->name)
+		__field(bool, on)
+	),
+	TP_fast_assign(
+		compat_assign_str(dev, device->name);
+		__entry->on = on;
+	),
+	TP_printk("dev=%s on=%d", __get_str(dev), __entry->on)
+);
+
 TRACE_DEFINE_ENUM(IB_WC_SEND);
 TRACE_DEFINE_ENUM(IB_WC_RDMA_WRITE);
 TRACE_DEFINE_ENUM(IB_WC_RDMA_READ);

@@ -42,6 +42,7 @@ struct softhfi_path {
 struct softhfi_burst {
 	struct sk_buff *skb;
 	u32 segment;		/* each datagram's size, once there are several */
+	gfp_t gfp;
 	bool posting;		/* the sender is the thread that posted the work */
 };
 
@@ -72,7 +73,7 @@ void softhfi_path_set(struct softhfi_dev *dev, struct softhfi_path *path,
 bool softhfi_path_route(struct softhfi_dev *dev, struct softhfi_path *path);
 void softhfi_path_fall_back(struct softhfi_dev *dev, struct softhfi_path *path);
 void softhfi_path_forget(struct softhfi_path *path);
-struct sk_buff *softhfi_path_alloc(const struct softhfi_path *path);
+struct sk_buff *softhfi_path_alloc(const struct softhfi_path *path, gfp_t gfp);
 void softhfi_path_transmit(struct softhfi_path *path, struct sk_buff *skb, u32 segment);
 
 /* fragment.c */

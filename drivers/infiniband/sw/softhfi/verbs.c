@@ -44,7 +44,7 @@ static bool has_room_for_offset(const struct ib_udata *udata)
 /* A CQ that is not mapped holds pointers to QPs, which a program can poll after their end. */
 static bool is_mapped(struct ib_cq *cq)
 {
-	return cq && ibcq_to_rvtcq(cq)->ip;
+	return ibcq_to_rvtcq(cq)->ip;
 }
 
 static int offer_receive_ring(struct rvt_qp *rvt, struct ib_udata *udata)
@@ -83,11 +83,18 @@ static int create_user_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, stru
 
 static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct ib_udata *udata)
 {
+	int error;
+
 	if (attr->qp_type != IB_QPT_RC && attr->qp_type != IB_QPT_UD && attr->qp_type != IB_QPT_GSI)
 		return -EOPNOTSUPP;
+	if (!attr->send_cq || !attr->recv_cq)
+		return -EINVAL;
 	if (udata)
 		return create_user_qp(ibqp, attr, udata);
-	return to_softhfi(ibqp->device)->rvt_verbs.create_qp(ibqp, attr, NULL);
+	error = to_softhfi(ibqp->device)->rvt_verbs.create_qp(ibqp, attr, NULL);
+	if (!error)
+		softhfi_reserves_note_caller(ibqp_to_rvtqp(ibqp)->priv);
+	return error;
 }
 
 static int create_srq(struct ib_srq *srq, struct ib_srq_init_attr *attr, struct ib_udata *udata)
@@ -108,11 +115,24 @@ static int post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		error = softhfi_user_sends_are_sound(rvt, wr) ? 0 : -EINVAL;
 	else if (ibqp->qp_type == IB_QPT_GSI)
 		error = softhfi_check_mad(dev, wr);
+	else
+		softhfi_reserves_note_caller(rvt->priv);
 	if (error) {
 		*bad_wr = wr;
 		return error;
 	}
 	return dev->rvt_verbs.post_send(ibqp, wr, bad_wr);
+}
+
+/* In the error state rdmavt completes a Receive at once, which a drain waits for. */
+static int post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
+		     const struct ib_recv_wr **bad_wr)
+{
+	int error = to_softhfi(ibqp->device)->rvt_verbs.post_recv(ibqp, wr, bad_wr);
+
+	if (READ_ONCE(ibqp_to_rvtqp(ibqp)->state) == IB_QPS_ERR)
+		softhfi_cq_notify(ibqp->recv_cq);
+	return error;
 }
 
 /* A reset drops rdmavt's locks, and a second change would then corrupt its table of QPs. */
@@ -148,6 +168,8 @@ void softhfi_wrap_verbs(struct softhfi_dev *dev)
 	ibdev->ops.create_qp = create_qp;
 	ibdev->ops.create_srq = create_srq;
 	ibdev->ops.post_send = post_send;
+	ibdev->ops.post_recv = post_recv;
+	ibdev->ops.req_notify_cq = softhfi_cq_arm;
 	ibdev->ops.modify_qp = modify_qp;
 	ibdev->ops.modify_srq = modify_srq;
 	ibdev->ops.resize_cq = NULL;
