@@ -31,13 +31,11 @@ static inline void roce_del_all_netdev_gids(struct ib_device *ibdev, u32 port,
 #define resize_cq resize_user_cq
 #endif
 
-/* What follows the access flags in the verb reg_user_mr. */
+/* Wraps the verb reg_user_mr's DMA handle, with its comma. */
 #ifdef COMPAT_DMA_HANDLES
-#define COMPAT_REG_MR_PARAMETERS struct ib_dmah *dmah, struct ib_udata *udata
-#define COMPAT_REG_MR_ARGUMENTS dmah, udata
+#define COMPAT_DMAH(...) __VA_ARGS__
 #else
-#define COMPAT_REG_MR_PARAMETERS struct ib_udata *udata
-#define COMPAT_REG_MR_ARGUMENTS udata
+#define COMPAT_DMAH(...)
 #endif
 
 static inline void compat_flow_set_tos(struct flowi4 *flow, u8 tos)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What softhfi keeps from local users, and from hosts that are not its peer."""
+"""What softhfi keeps from local users, and from other hosts."""
 
 import pytest
 

@@ -49,7 +49,8 @@ struct softhfi_dev {
 	unsigned long logged;
 	struct xarray qpns;	/* those in use */
 
-	struct ib_device_ops rvt_verbs;	/* as they were before verbs.c wrapped some */
+	/* As they were before verbs.c wrapped some. */
+	typeof_member(struct ib_device, ops) rvt_verbs;
 	spinlock_t user_srq_lock;	/* from reading an SRQ's tail to moving it */
 
 	/* These change under RTNL. A device without a netdev is on its way out. */

@@ -17,8 +17,9 @@
 #include "probe.h"
 
 #define PAGE		4096
-#define LARGEST_CQ	(1 << 20)
+#define LARGEST_CQ	1048576
 #define MAPPED_BYTES	(LARGEST_CQ * sizeof(struct ib_uverbs_wc))
+#define MAPPED_PAGES	((long)MAPPED_BYTES / PAGE)
 
 /* What follows the core's response: the place for the driver's, an offset to map. */
 enum room { ROOM_NONE, ROOM_UNWRITABLE, ROOM_WRITABLE };
@@ -26,7 +27,7 @@ enum room { ROOM_NONE, ROOM_UNWRITABLE, ROOM_WRITABLE };
 /* Each command begins with the address of its response. Returns that, or NULL. */
 static void *call(uint32_t number, void *command, size_t size, size_t response_size, enum room room)
 {
-	static uint8_t pages[2][PAGE] __attribute__((aligned(PAGE)));
+	static _Alignas(PAGE) uint8_t pages[2][PAGE];
 	uint8_t *response = pages[1] - response_size;
 	struct {
 		struct ib_uverbs_cmd_hdr header;
@@ -128,8 +129,8 @@ static void *destroy_during_mmap(void *argument)
 		usleep(100);
 		mapped = resident_pages(race->statm) - before;
 	} while (mapped < 256 && !race->mmap_returned);
-	race->overlapped = destroy_cq(race->cq) &&
-			   resident_pages(race->statm) - before < (long)(MAPPED_BYTES / PAGE * 3 / 4);
+	if (destroy_cq(race->cq))
+		race->overlapped = resident_pages(race->statm) - before < MAPPED_PAGES * 3 / 4;
 	return NULL;
 }
 
