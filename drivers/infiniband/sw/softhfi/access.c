@@ -20,6 +20,14 @@ int softhfi_check_caller(struct softhfi_dev *dev)
 	return -EPERM;
 }
 
+/* These begin or accept an exchange. The CM's other messages can only follow one. */
+static bool opens_exchange(const struct ib_mad_hdr *mad)
+{
+	return mad->mgmt_class == IB_MGMT_CLASS_CM &&
+	       (mad->attr_id == CM_REQ_ATTR_ID || mad->attr_id == CM_REP_ATTR_ID ||
+		mad->attr_id == CM_SIDR_REQ_ATTR_ID || mad->attr_id == CM_SIDR_REP_ATTR_ID);
+}
+
 /**
  * softhfi_check_mad - refuse a connection for a user who may not use the device
  * @dev: the device
@@ -27,7 +35,7 @@ int softhfi_check_caller(struct softhfi_dev *dev)
  *
  * rdma_ucm is open to all, needs no verbs, and lets a user claim any QP number.
  * The peer would take that QP's real connection for stale, and end it. The CM
- * posts a REQ or a REP from the thread that asked for it, and repeats only one
+ * posts a message from the thread that asked for it, and repeats only one
  * that it could post.
  *
  * Return: 0 or -EPERM.
@@ -36,8 +44,7 @@ int softhfi_check_mad(struct softhfi_dev *dev, const struct ib_send_wr *wr)
 {
 	const struct ib_mad_hdr *mad = (void *)(uintptr_t)wr->sg_list[0].addr;
 
-	if (!in_task() || mad->mgmt_class != IB_MGMT_CLASS_CM ||
-	    (mad->attr_id != CM_REQ_ATTR_ID && mad->attr_id != CM_REP_ATTR_ID))
+	if (!in_task() || current->flags & PF_KTHREAD || !opens_exchange(mad))
 		return 0;
 	return softhfi_check_caller(dev);
 }

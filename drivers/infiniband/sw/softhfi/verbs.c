@@ -21,14 +21,14 @@ static struct ib_mr *alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 pages)
 	return softhfi_randomize_variant(dev, dev->rvt_verbs.alloc_mr(pd, type, pages));
 }
 
-static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
-				 COMPAT_DMAH(struct ib_dmah *dmah,) struct ib_udata *udata)
+static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access
+				 COMPAT_DMAH(, struct ib_dmah *dmah), struct ib_udata *udata)
 {
 	struct softhfi_dev *dev = to_softhfi(pd->device);
 	struct ib_mr *mr;
 
 	softhfi_randomize_next_key(dev);
-	mr = dev->rvt_verbs.reg_user_mr(pd, start, length, iova, access, COMPAT_DMAH(dmah,) udata);
+	mr = dev->rvt_verbs.reg_user_mr(pd, start, length, iova, access COMPAT_DMAH(, dmah), udata);
 	return softhfi_randomize_variant(dev, mr);
 }
 
