@@ -26,17 +26,19 @@ static void free_ring(struct kref *ref)
 static struct rvt_mmap_info *claim_ring(struct ib_ucontext *context, u64 offset, size_t size)
 {
 	struct rvt_dev_info *rdi = ib_to_rvt(context->device);
-	struct rvt_mmap_info *ring;
+	struct rvt_mmap_info *ring, *claimed = NULL;
 
-	guard(spinlock_irq)(&rdi->pending_lock);
+	spin_lock_irq(&rdi->pending_lock);
 	list_for_each_entry(ring, &rdi->pending_mmaps, pending_mmaps) {
 		if (ring->context == context && ring->offset == offset && size <= ring->size &&
 		    kref_get_unless_zero(&ring->ref)) {
 			list_del_init(&ring->pending_mmaps);
-			return ring;
+			claimed = ring;
+			break;
 		}
 	}
-	return NULL;
+	spin_unlock_irq(&rdi->pending_lock);
+	return claimed;
 }
 
 /* The mapping holds the pages and nothing else, so it may outlive the queue and the device. */
@@ -81,7 +83,7 @@ int softhfi_list_receive_ring(struct rvt_qp *rvt, struct ib_ucontext *context)
 		ring->offset = rdi->mmap_offset ?: PAGE_SIZE;
 		rdi->mmap_offset = ring->offset + ring->size;
 	}
-	guard(spinlock_irq)(&rdi->pending_lock);
-	list_add(&ring->pending_mmaps, &rdi->pending_mmaps);
+	scoped_guard(spinlock_irq, &rdi->pending_lock)
+		list_add(&ring->pending_mmaps, &rdi->pending_mmaps);
 	return 0;
 }

@@ -39,9 +39,10 @@ void softhfi_randomize_next_key(struct softhfi_dev *dev)
 	struct rvt_lkey_table *keys = &dev->rdi.lkey_table;
 	u64 random = get_random_u64();
 
-	guard(spinlock_irqsave)(&keys->lock);
+	spin_lock_irq(&keys->lock);
 	keys->next = lower_32_bits(random) % keys->max;
 	keys->gen = upper_32_bits(random);
+	spin_unlock_irq(&keys->lock);
 }
 
 /* Fills in the lower 8 bits of a new MR's key. Passes an error pointer on. */
