@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdalign.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -27,7 +28,7 @@ enum room { ROOM_NONE, ROOM_UNWRITABLE, ROOM_WRITABLE };
 /* Each command begins with the address of its response. Returns that, or NULL. */
 static void *call(uint32_t number, void *command, size_t size, size_t response_size, enum room room)
 {
-	static _Alignas(PAGE) uint8_t pages[2][PAGE];
+	static alignas(PAGE) uint8_t pages[2][PAGE];
 	uint8_t *response = pages[1] - response_size;
 	struct {
 		struct ib_uverbs_cmd_hdr header;
