@@ -31,6 +31,13 @@ static inline void roce_del_all_netdev_gids(struct ib_device *ibdev, u32 port,
 #define resize_cq resize_user_cq
 #endif
 
+/* Wraps the verb reg_user_mr's DMA handle, with its comma. */
+#ifdef COMPAT_DMA_HANDLES
+#define COMPAT_DMAH(...) __VA_ARGS__
+#else
+#define COMPAT_DMAH(...)
+#endif
+
 static inline void compat_flow_set_tos(struct flowi4 *flow, u8 tos)
 {
 #ifdef flowi4_dscp

@@ -26,6 +26,8 @@ static void send_one(struct softhfi_qp *qp, struct rvt_swqe *wqe)
 	struct rvt_sge_state payload;
 
 	softhfi_path_set(qp->dev, &qp->path, rvt_get_swqe_ah_attr(wqe), qpn, remote_qpn);
+	/* No answer will tell us the peer's MTU, or that the message was too large. */
+	qp->path.peer_mtu = SOFTHFI_BASE_MTU;
 	*header = qp->path.header;
 	header->opcode = SOFTHFI_UD_SEND;
 	if (header->l4 && is_management(qpn, remote_qpn)) {
@@ -78,7 +80,7 @@ static void place_network_header(struct rvt_qp *rvt, const struct sk_buff *skb, 
 		wc->network_hdr_type = RDMA_NETWORK_IPV6;
 	}
 	rvt_copy_sge(rvt, &rvt->r_sge, &header, sizeof(header), true, false);
-	wc->wc_flags = IB_WC_GRH | (rvt_is_user_qp(rvt) ? 0 : IB_WC_WITH_NETWORK_HDR_TYPE);
+	wc->wc_flags = IB_WC_GRH | (softhfi_is_user_qp(rvt) ? 0 : IB_WC_WITH_NETWORK_HDR_TYPE);
 }
 
 static bool may_enter(const struct rvt_qp *rvt, const struct softhfi_packet *packet)

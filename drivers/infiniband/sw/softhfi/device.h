@@ -27,23 +27,30 @@ struct softhfi_settings {
 	bool high_psns;
 };
 
+struct softhfi_reserves {
+	atomic_t qps;		/* that serve memory reclaim */
+	struct mutex lock;	/* guards on, closed and the sockets' SOCK_MEMALLOC */
+	bool on;
+	bool closed;
+	struct work_struct start;
+	struct delayed_work stop;
+};
+
+/* What a device logs only once. */
+enum { SOFTHFI_LOGGED_CALLER, SOFTHFI_LOGGED_PORT };
+
 struct softhfi_dev {
 	struct rvt_dev_info rdi;
 	struct rvt_ibport port;
 	u16 pkey;
 	struct softhfi_settings settings;
 	struct softhfi_counters __percpu *counters;
+	struct softhfi_reserves reserves;
+	unsigned long logged;
+	struct xarray qpns;	/* those in use */
 
-	/* Those that verbs.c wraps. */
-	struct {
-		int (*alloc_pd)(struct ib_pd *pd, struct ib_udata *udata);
-		int (*post_send)(struct ib_qp *qp, const struct ib_send_wr *wr,
-				 const struct ib_send_wr **bad_wr);
-		int (*modify_qp)(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
-				 struct ib_udata *udata);
-		int (*modify_srq)(struct ib_srq *srq, struct ib_srq_attr *attr,
-				  enum ib_srq_attr_mask mask, struct ib_udata *udata);
-	} rvt_verbs;
+	/* As they were before verbs.c wrapped some. */
+	typeof_member(struct ib_device, ops) rvt_verbs;
 	spinlock_t user_srq_lock;	/* from reading an SRQ's tail to moving it */
 
 	/* These change under RTNL. A device without a netdev is on its way out. */
@@ -64,6 +71,11 @@ struct softhfi_pd {
 	rwlock_t guard;		/* read-held while a peer uses its memory */
 };
 
+struct softhfi_cq {
+	struct rvt_cq rvt;
+	bool armed;		/* for a kernel user, in place of rdmavt's notify */
+};
+
 static inline struct softhfi_pd *to_softhfi_pd(struct ib_pd *ibpd)
 {
 	return container_of(ibpd, struct softhfi_pd, rvt.ibpd);
@@ -81,6 +93,18 @@ static inline bool softhfi_link_is_up(const struct net_device *netdev)
 
 /* main.c */
 extern struct softhfi_settings softhfi_settings;
+extern bool softhfi_unprivileged_verbs;
+
+/* access.c */
+int softhfi_check_caller(struct softhfi_dev *dev);
+int softhfi_check_mad(struct softhfi_dev *dev, const struct ib_send_wr *wr);
+
+/* numbers.c */
+int softhfi_alloc_qpn(struct rvt_dev_info *rdi, struct rvt_qpn_table *unused,
+		      enum ib_qp_type type, u32 port);
+void softhfi_free_qpn(struct softhfi_dev *dev, u32 qpn);
+void softhfi_randomize_next_key(struct softhfi_dev *dev);
+struct ib_mr *softhfi_randomize_variant(struct softhfi_dev *dev, struct ib_mr *mr);
 
 /* link.c */
 int softhfi_links_init(void);

@@ -85,6 +85,22 @@ static struct softhfi_qp *find_qp(struct softhfi_dev *dev, const struct softhfi_
 	return NULL;
 }
 
+static void deliver_rc(struct softhfi_qp *qp, struct softhfi_arrival *arrival)
+{
+	u16 mtu = arrival->packet.mtu;
+
+	if (mtu && mtu != qp->path.peer_mtu) {
+		/* What has been packed so far was packed for the old MTU. */
+		softhfi_burst_send(qp);
+		qp->path.peer_mtu = mtu;
+		softhfi_path_route(qp->dev, &qp->path);
+	}
+	if (arrival->packet.traits & SOFTHFI_IS_RESPONSE)
+		softhfi_recovery_input(qp, arrival);
+	else
+		softhfi_responder_input(qp, arrival);
+}
+
 static void deliver(struct softhfi_qp *qp, struct softhfi_arrival *arrival)
 {
 	if (!softhfi_qp_may(qp, RVT_PROCESS_RECV_OK))
@@ -94,10 +110,8 @@ static void deliver(struct softhfi_qp *qp, struct softhfi_arrival *arrival)
 	else if (!ipv6_addr_equal(&arrival->source, &qp->path.remote) ||
 		 !ipv6_addr_equal(&arrival->destination, &qp->path.local))
 		softhfi_qp_drop(qp, SOFTHFI_DROP_WRONG_PEER);
-	else if (arrival->packet.traits & SOFTHFI_IS_RESPONSE)
-		softhfi_recovery_input(qp, arrival);
 	else
-		softhfi_responder_input(qp, arrival);
+		deliver_rc(qp, arrival);
 }
 
 /* Moves on to the datagram's next packet that has a QP. NULL at the end. */
@@ -135,6 +149,18 @@ static void read_datagram(struct softhfi_dev *dev, struct softhfi_arrival *arriv
 		softhfi_qp_drop(next, SOFTHFI_DROP_OVERRUN);
 }
 
+/* Any user of the peer's host could have sent it. */
+static void refuse_port(struct softhfi_dev *dev, struct softhfi_arrival *arrival)
+{
+	softhfi_drop(dev, 0, SOFTHFI_DROP_UNPRIVILEGED_PORT);
+	if (test_and_set_bit(SOFTHFI_LOGGED_PORT, &dev->logged))
+		return;
+	read_addresses(arrival);
+	dev_warn(&dev->rdi.ibdev.dev,
+		 "dropping packets from unprivileged port %u of %pI6c: upgrade softhfi there, or remove the NAT in between\n",
+		 ntohs(udp_hdr(arrival->skb)->source), &arrival->source);
+}
+
 /* The caller's RCU read lock keeps the device and its QPs. */
 int softhfi_input(struct sock *sk, struct sk_buff *skb)
 {
@@ -146,7 +172,9 @@ int softhfi_input(struct sock *sk, struct sk_buff *skb)
 		kfree_skb(skb);
 		return 0;
 	}
-	if (!udp_hdr(skb)->check)
+	if (ntohs(udp_hdr(skb)->source) >= PROT_SOCK)
+		refuse_port(dev, &arrival);
+	else if (!udp_hdr(skb)->check)
 		softhfi_drop(dev, 0, SOFTHFI_DROP_NO_CHECKSUM);
 	else if (skb->len == sizeof(struct udphdr) || !skb_frags_readable(skb))
 		softhfi_drop(dev, 0, SOFTHFI_DROP_TRUNCATED);

@@ -57,6 +57,8 @@ struct softhfi_requester {
 	bool paused;		/* by an RNR NAK, until resume_at */
 	u8 timeouts;		/* since the last progress */
 	u8 rnr_naks;		/* likewise */
+	bool answered;		/* the peer has answered since the last progress or timeout */
+	u8 answered_timeouts;	/* timeouts in a row during which it did */
 };
 
 /* rdmavt's r_psn is the PSN that is expected next. */
@@ -84,6 +86,7 @@ struct softhfi_qp {
 	struct work_struct work;
 	struct mutex modify_lock;	/* one change of state at a time */
 	u8 traced_state;
+	bool serves_reclaim;
 };
 
 static inline bool softhfi_qp_may(const struct softhfi_qp *qp, int rvt_permission)
@@ -94,6 +97,12 @@ static inline bool softhfi_qp_may(const struct softhfi_qp *qp, int rvt_permissio
 static inline bool softhfi_qp_is_rc(const struct softhfi_qp *qp)
 {
 	return qp->rvt->ibqp.qp_type == IB_QPT_RC;
+}
+
+/* rvt_is_user_qp() depends on how the program asked for the QP. */
+static inline bool softhfi_is_user_qp(const struct rvt_qp *rvt)
+{
+	return ibpd_to_rvtpd(rvt->ibqp.pd)->user;
 }
 
 /* The CM cannot agree on more than 4096 bytes, so that stands for 8192 too. */
@@ -188,14 +197,31 @@ static inline void softhfi_burst_add(struct softhfi_qp *qp, struct softhfi_packe
 /* fill.c */
 bool softhfi_fill_fits(const struct sk_buff *skb, u32 size);
 bool softhfi_fill(struct sk_buff *skb, const struct softhfi_packet *packet, const u8 *header,
-		  struct rvt_sge_state *payload);
+		  struct rvt_sge_state *payload, gfp_t gfp);
 void softhfi_fill_exit(void);
 
+/* reserves.c */
+void softhfi_reserves_init(struct softhfi_dev *dev);
+void softhfi_reserves_close(struct softhfi_dev *dev);
+void softhfi_reserves_exit(struct softhfi_dev *dev);
+void softhfi_reserves_get(struct softhfi_qp *qp);
+void softhfi_reserves_put(struct softhfi_qp *qp);
+gfp_t softhfi_reserves_gfp(const struct softhfi_qp *qp);
+
+/* A kernel user is creating @qp, or posting to it. */
+static inline void softhfi_reserves_note_caller(struct softhfi_qp *qp)
+{
+	if (unlikely(current->flags & PF_MEMALLOC) && !READ_ONCE(qp->serves_reclaim) && in_task())
+		softhfi_reserves_get(qp);
+}
+
 /* completion.c */
+int softhfi_cq_arm(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
+void softhfi_cq_notify(struct ib_cq *ibcq);
 void softhfi_complete_send(struct softhfi_qp *qp, enum ib_wc_status status);
 void softhfi_complete_receive(struct softhfi_qp *qp, struct ib_wc *wc,
 			      const struct softhfi_packet *packet);
-void softhfi_flush_sends(struct softhfi_qp *qp);
+void softhfi_flush(struct softhfi_qp *qp);
 void softhfi_fail_send(struct softhfi_qp *qp, enum ib_wc_status status);
 void softhfi_fail_receive(struct softhfi_qp *qp, enum ib_wc_status status,
 			  enum ib_event_type type);
@@ -214,6 +240,10 @@ void softhfi_remote_quiesce(const struct softhfi_qp *qp);
 void softhfi_place(struct rvt_sge_state *to, struct softhfi_arrival *from, u32 length,
 		   bool release);
 
+/* mmap.c */
+int softhfi_mmap(struct ib_ucontext *context, struct vm_area_struct *vma);
+int softhfi_list_receive_ring(struct rvt_qp *rvt, struct ib_ucontext *context);
+
 /* user.c */
 bool softhfi_user_mr_is_ready(const struct rvt_qp *rvt, u32 key);
 bool softhfi_user_sends_are_sound(const struct rvt_qp *rvt, const struct ib_send_wr *wr);
@@ -223,6 +253,7 @@ int softhfi_take_receive(struct softhfi_qp *qp, bool bare);
 void softhfi_requester_start(struct softhfi_qp *qp, u32 psn);
 void softhfi_requester_run(struct softhfi_qp *qp);
 void softhfi_requester_seek(struct softhfi_qp *qp, u32 psn);
+void softhfi_requester_nudge(struct softhfi_qp *qp);
 void softhfi_requester_retire(struct softhfi_qp *qp);
 
 /* recovery.c */

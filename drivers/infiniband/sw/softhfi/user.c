@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A program's use of the device. rdmavt believes some of what a program tells
- * it, and any local user may open a verbs device, so these checks come first.
+ * it, and a program must not be able to harm the kernel, so these checks come
+ * first.
  */
 
 #include <linux/overflow.h>
@@ -97,7 +98,7 @@ int softhfi_take_receive(struct softhfi_qp *qp, bool bare)
 	struct rvt_srq *srq;
 	int taken;
 
-	if (!rvt_is_user_qp(rvt))
+	if (!softhfi_is_user_qp(rvt))
 		return rvt_get_rwqe(rvt, bare);
 	if (!rvt->ibqp.srq)
 		return take_from(rvt, &rvt->r_rq, rvt->ip, bare);

@@ -3,6 +3,8 @@
  * The verbs of rdmavt's that need something more, and that have no hook for it.
  */
 
+#include <rdma/uverbs_ioctl.h>
+
 #include "qp.h"
 
 static int alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
@@ -11,16 +13,126 @@ static int alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	return to_softhfi(ibpd->device)->rvt_verbs.alloc_pd(ibpd, udata);
 }
 
+static struct ib_mr *alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 pages)
+{
+	struct softhfi_dev *dev = to_softhfi(pd->device);
+
+	softhfi_randomize_next_key(dev);
+	return softhfi_randomize_variant(dev, dev->rvt_verbs.alloc_mr(pd, type, pages));
+}
+
+static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access
+				 COMPAT_DMAH(, struct ib_dmah *dmah), struct ib_udata *udata)
+{
+	struct softhfi_dev *dev = to_softhfi(pd->device);
+	struct ib_mr *mr;
+
+	softhfi_randomize_next_key(dev);
+	mr = dev->rvt_verbs.reg_user_mr(pd, start, length, iova, access COMPAT_DMAH(, dmah), udata);
+	return softhfi_randomize_variant(dev, mr);
+}
+
+/*
+ * Without room for the offset at which to map a queue, rdmavt would treat the
+ * queue as the kernel's: trust its contents, and never free it.
+ */
+static bool has_room_for_offset(const struct ib_udata *udata)
+{
+	return udata->outlen >= sizeof(u64);
+}
+
+/* A CQ that is not mapped holds pointers to QPs, which a program can poll after their end. */
+static bool is_mapped(struct ib_cq *cq)
+{
+	return ibcq_to_rvtcq(cq)->ip;
+}
+
+static int offer_receive_ring(struct rvt_qp *rvt, struct ib_udata *udata)
+{
+	struct rvt_ucontext *context;
+	u64 offset = 0;
+
+	if (rvt->r_rq.wq) {
+		context = rdma_udata_to_drv_context(udata, struct rvt_ucontext, ibucontext);
+		if (softhfi_list_receive_ring(rvt, &context->ibucontext))
+			return -ENOMEM;
+		offset = rvt->ip->offset;
+	}
+	return ib_copy_to_udata(udata, &offset, sizeof(offset));
+}
+
+/* rdmavt is shown no room for a response, so that it leaves the ring to us: see mmap.c. */
+static int create_user_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct ib_udata *udata)
+{
+	const struct ib_device_ops *rvt_verbs = &to_softhfi(ibqp->device)->rvt_verbs;
+	size_t room = udata->outlen;
+	int error;
+
+	if (!has_room_for_offset(udata) || !is_mapped(attr->send_cq) || !is_mapped(attr->recv_cq))
+		return -EINVAL;
+	udata->outlen = 0;
+	error = rvt_verbs->create_qp(ibqp, attr, udata);
+	udata->outlen = room;
+	if (error)
+		return error;
+	error = offer_receive_ring(ibqp_to_rvtqp(ibqp), udata);
+	if (error)
+		rvt_verbs->destroy_qp(ibqp, NULL);
+	return error;
+}
+
+static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct ib_udata *udata)
+{
+	int error;
+
+	if (attr->qp_type != IB_QPT_RC && attr->qp_type != IB_QPT_UD && attr->qp_type != IB_QPT_GSI)
+		return -EOPNOTSUPP;
+	if (!attr->send_cq || !attr->recv_cq)
+		return -EINVAL;
+	if (udata)
+		return create_user_qp(ibqp, attr, udata);
+	error = to_softhfi(ibqp->device)->rvt_verbs.create_qp(ibqp, attr, NULL);
+	if (!error)
+		softhfi_reserves_note_caller(ibqp_to_rvtqp(ibqp)->priv);
+	return error;
+}
+
+static int create_srq(struct ib_srq *srq, struct ib_srq_init_attr *attr, struct ib_udata *udata)
+{
+	if (udata && !has_room_for_offset(udata))
+		return -EINVAL;
+	return to_softhfi(srq->device)->rvt_verbs.create_srq(srq, attr, udata);
+}
+
 static int post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		     const struct ib_send_wr **bad_wr)
 {
+	struct softhfi_dev *dev = to_softhfi(ibqp->device);
 	struct rvt_qp *rvt = ibqp_to_rvtqp(ibqp);
+	int error = 0;
 
-	if (rvt_is_user_qp(rvt) && !softhfi_user_sends_are_sound(rvt, wr)) {
+	if (softhfi_is_user_qp(rvt))
+		error = softhfi_user_sends_are_sound(rvt, wr) ? 0 : -EINVAL;
+	else if (ibqp->qp_type == IB_QPT_GSI)
+		error = softhfi_check_mad(dev, wr);
+	else
+		softhfi_reserves_note_caller(rvt->priv);
+	if (error) {
 		*bad_wr = wr;
-		return -EINVAL;
+		return error;
 	}
-	return to_softhfi(ibqp->device)->rvt_verbs.post_send(ibqp, wr, bad_wr);
+	return dev->rvt_verbs.post_send(ibqp, wr, bad_wr);
+}
+
+/* In the error state rdmavt completes a Receive at once, which a drain waits for. */
+static int post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
+		     const struct ib_recv_wr **bad_wr)
+{
+	int error = to_softhfi(ibqp->device)->rvt_verbs.post_recv(ibqp, wr, bad_wr);
+
+	if (READ_ONCE(ibqp_to_rvtqp(ibqp)->state) == IB_QPS_ERR)
+		softhfi_cq_notify(ibqp->recv_cq);
+	return error;
 }
 
 /* A reset drops rdmavt's locks, and a second change would then corrupt its table of QPs. */
@@ -49,12 +161,15 @@ void softhfi_wrap_verbs(struct softhfi_dev *dev)
 	struct ib_device *ibdev = &dev->rdi.ibdev;
 
 	spin_lock_init(&dev->user_srq_lock);
-	dev->rvt_verbs.alloc_pd = ibdev->ops.alloc_pd;
-	dev->rvt_verbs.post_send = ibdev->ops.post_send;
-	dev->rvt_verbs.modify_qp = ibdev->ops.modify_qp;
-	dev->rvt_verbs.modify_srq = ibdev->ops.modify_srq;
+	dev->rvt_verbs = ibdev->ops;
 	ibdev->ops.alloc_pd = alloc_pd;
+	ibdev->ops.alloc_mr = alloc_mr;
+	ibdev->ops.reg_user_mr = reg_user_mr;
+	ibdev->ops.create_qp = create_qp;
+	ibdev->ops.create_srq = create_srq;
 	ibdev->ops.post_send = post_send;
+	ibdev->ops.post_recv = post_recv;
+	ibdev->ops.req_notify_cq = softhfi_cq_arm;
 	ibdev->ops.modify_qp = modify_qp;
 	ibdev->ops.modify_srq = modify_srq;
 	ibdev->ops.resize_cq = NULL;
