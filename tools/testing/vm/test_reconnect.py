@@ -137,34 +137,6 @@ def test_a_rebooted_client_mounts_at_the_first_try(pair):
     assert log == []
 
 
-@our_client
-@pytest.mark.kernels("7.3")
-@on_softhfi
-@pytest.mark.parametrize("version", ["3", "4.2"])
-def test_fatal_neterrors_fails_io_when_the_network_has_gone(pair, version):
-    """It is the default for a mount that is made in a network namespace."""
-    client, server = pair.client, pair.server
-    client.run(f"""
-        mkdir -p {nfs.MOUNT_POINT}
-        ip netns add container
-        ip link add inner link eth0 netns container type macvlan
-        nsenter --net=/run/netns/container bash -ec "
-            ip address add 192.0.2.22/24 dev inner
-            ip link set inner up
-            {providers.add_command(client, "inner", "inner")}
-            {nfs.mount_command(server, version, "hard,wsize=4096")}"
-        """)
-    with client.spawn(f"""
-            exec 3>{nfs.MOUNT_POINT}/file; echo open; read -r _ || true
-            dd if=/dev/zero bs=128K count=1 oflag=direct >&3""") as writer:
-        assert writer.readline() == "open\n"
-        client.run("rdma link delete inner; ip -n container link delete inner")
-        writer.close_stdin()
-        assert writer.wait(timeout=20) != 0
-    assert b"error writing" in writer.stderr
-    client.run(f"umount {nfs.MOUNT_POINT}; ip netns delete container")
-
-
 def is_connected(server, local, peer):
     return (f"src-addr {local}:{nfs.PORT} dst-addr {peer}:"
             in server.run("rdma resource show cm_id"))

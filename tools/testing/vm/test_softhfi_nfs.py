@@ -136,6 +136,27 @@ def test_a_mount_from_inside_a_network_namespace(pair):
     assert int(re.search(r"rx_bytes (\d+)", counted)[1]) > MIB
 
 
+@ours_alone
+@over("16b")
+@pytest.mark.kernels("7.3")
+@pytest.mark.parametrize("version", ["3", "4.2"])
+def test_io_fails_when_a_containers_network_has_gone(pair, version):
+    """In a network namespace, fatal_neterrors is the default."""
+    host, mnt = pair.server, nfs.MOUNT_POINT
+    with namespace(host) as inside:
+        host.run(f"mkdir -p {mnt}\n{inside} " + nfs.mount_command(
+            host, version, "hard,wsize=4096", address="198.51.100.1"))
+        with host.spawn(f"""
+                exec 3>{mnt}/file; echo open; read -r _ || true
+                dd if=/dev/zero bs=128K count=1 oflag=direct >&3""") as writer:
+            assert writer.readline() == "open\n"
+            host.run("rdma link delete hfi2; ip link delete outer")
+            writer.close_stdin()
+            assert writer.wait(timeout=20) != 0
+        host.run(f"umount {mnt}")
+    assert b"error writing" in writer.stderr
+
+
 @pytest.mark.torture
 @over("9b", "16b", "9b-16b")
 def test_the_stock_module_at_both_ends(guests):
