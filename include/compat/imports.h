@@ -14,14 +14,17 @@
 #define COMPAT_CORE_EXPORTS
 #endif
 
+__diag_push();
+__diag_ignore(GCC, 8, "-Wsuggest-attribute=format", "none is called through these pointers");
+static const void *const compat_imports[] = { COMPAT_CORE_EXPORTS };
+__diag_pop();
+
 /* Return: 0 if the core is ours. A module's init function calls this first. */
 static inline int compat_check_imports(void)
 {
-	static const void *const imports[] = { COMPAT_CORE_EXPORTS };
-
-	for (int i = 0; i < ARRAY_SIZE(imports); i++) {
+	for (int i = 0; i < ARRAY_SIZE(compat_imports); i++) {
 		/* The compiler takes it that no function's address is NULL. */
-		if (!READ_ONCE(imports[i])) {
+		if (!READ_ONCE(compat_imports[i])) {
 			pr_err("%s: needs the rpcrdma.ko of its own build; if the stock one is loaded, run \"modprobe -r rpcrdma\" first\n",
 			       KBUILD_MODNAME);
 			return -ENOENT;

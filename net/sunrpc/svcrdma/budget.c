@@ -18,9 +18,6 @@
 /* Hosts that are over their share, past which one turn of the queue gives up. */
 #define MAX_SKIPS	64
 
-/* What a CPU may add to reply_bytes, or take from it, before the others see it. */
-#define REPLY_BATCH	SZ_2M
-
 /**
  * struct svcrdma_host - a client machine
  * @node: in the tree of hosts
@@ -48,6 +45,8 @@ static struct svcrdma_account accounts[SVCRDMA_ACCOUNTS] = {
 };
 
 static struct percpu_counter reply_bytes;
+/* What a CPU may add to reply_bytes, or take from it, before the others see it. */
+static s32 reply_batch;
 
 int svcrdma_budget_init(void)
 {
@@ -260,7 +259,7 @@ bool svcrdma_budget_wants_pages(void)
 /* RDMA Writes have come to hold @bytes more, or fewer. Return: how many @conn's now hold. */
 long svcrdma_budget_count_reply(struct svcrdma_conn *conn, long bytes)
 {
-	percpu_counter_add_batch(&reply_bytes, bytes, REPLY_BATCH);
+	percpu_counter_add_batch(&reply_bytes, bytes, READ_ONCE(reply_batch));
 	return atomic_long_add_return(bytes, &conn->reply_bytes);
 }
 
@@ -280,6 +279,7 @@ void svcrdma_budget_set(unsigned long bytes)
 	spin_lock(&budget_lock);
 	WRITE_ONCE(pulls->limit, bytes / 8);
 	WRITE_ONCE(pulls->reserve, pulls->limit / 4);
+	WRITE_ONCE(reply_batch, min_t(unsigned long, pulls->reserve / num_possible_cpus(), SZ_64M));
 	conns->limit = bytes - pulls->limit;
 	conns->reserve = conns->limit / 8;
 	serve_queue();

@@ -29,7 +29,6 @@
 #define BLOCK_ORDER	(PAGE_ALLOC_COSTLY_ORDER + 1)
 
 #define BASE_PAGES	(SZ_4M / PAGE_SIZE)
-#define MAX_PAGES	(SZ_64M / PAGE_SIZE)
 /* The queues, MRs and buffers of a connection, and its handshake. */
 #define CONNECT_PAGES	(SZ_1M / PAGE_SIZE)
 /* For the writes that a woken thread has yet to start. */
@@ -156,9 +155,10 @@ static bool free_memory_below(unsigned long mark)
 	return zone_page_state(zone, NR_FREE_PAGES) < mark + zone->lowmem_reserve[ZONE_NORMAL];
 }
 
+/* An atomic allocation of one page ignores the boost. */
 static void keep_atomic_allocations_going(void)
 {
-	unsigned long mark = min_wmark_pages(reserve.zone);
+	unsigned long mark = reserve.zone->_watermark[WMARK_MIN];
 
 	while (free_memory_below(mark - mark / 8))
 		if (!release_block(0))
@@ -197,7 +197,8 @@ static unsigned long make_room(unsigned long pages, unsigned long keep)
 
 static void lend(unsigned long pages, unsigned long keep, unsigned long duration)
 {
-	WRITE_ONCE(reserve.loan_until, jiffies + duration);
+	if (time_after(jiffies + duration, READ_ONCE(reserve.loan_until)))
+		WRITE_ONCE(reserve.loan_until, jiffies + duration);
 	WRITE_ONCE(reserve.recovery_until, jiffies + RECOVERY_TIME);
 	make_room(pages, keep);
 	start_watching();
@@ -308,14 +309,15 @@ static struct zone *largest_kernel_zone(void)
 }
 
 /*
- * When memory fragments, the allocator raises its watermarks at a stroke, by up
- * to 1.5 times the high one. Half of the reserve can make up for that.
+ * When memory fragments, the allocator boosts its watermarks, by up to 1.5 times
+ * the high one. Half of the reserve can make up for that, unless the zone is small
+ * for its watermarks.
  */
 static void create_reserve(void)
 {
 	struct zone *zone = largest_kernel_zone();
 	unsigned long high = high_wmark_pages(zone) - zone->watermark_boost;
-	unsigned long goal = min(BASE_PAGES + 4 * high, MAX_PAGES);
+	unsigned long goal = min(BASE_PAGES + 4 * high, zone_managed_pages(zone) / 16);
 
 	reserve.zone = zone;
 	reserve.loan_until = jiffies;

@@ -9,13 +9,14 @@ import pytest
 from lab import Program, nfs
 from marks import in_torture, ours_alone, over
 from observe import transport
-from scenes import server_stopped
+from scenes import deaf, server_stopped
 from workloads import MIB, PAGE
 
 HOG = Program("hog", "vm/guest/hog.c")
 EXCESS_MIB = 100
 
-pytestmark = [pytest.mark.memory(client=400), ours_alone]
+pytestmark = ours_alone
+small_client = pytest.mark.memory(client=400)
 
 
 def pages_swapped(client):
@@ -65,6 +66,7 @@ def swap_through_restarts(pair, version, restarts):
         assert transport(pair.client)["connect_count"] > 1 + restarts // 2
 
 
+@small_client
 @over("rxe", "16b")
 @pytest.mark.parametrize("version", ["4.2", in_torture("3")])
 def test_swapping_outlasts_restarts_of_nfsd(pair, version):
@@ -72,7 +74,31 @@ def test_swapping_outlasts_restarts_of_nfsd(pair, version):
 
 
 @pytest.mark.torture
+@small_client
 @over("rxe", "16b")
 @pytest.mark.parametrize("version", ["3", "4.2"])
 def test_swapping_outlasts_minutes_of_restarts(pair, version):
     swap_through_restarts(pair, version, restarts=40)
+
+
+@pytest.mark.torture
+def test_a_client_with_larger_watermarks_swaps_through_restarts(pair):
+    """From 512 MiB on, huge pages make the kernel raise them."""
+    swap_through_restarts(pair, "4.2", restarts=5)
+
+
+@pytest.mark.torture
+@small_client
+@over("rxe", "16b")
+def test_swapping_outlasts_a_server_that_is_silent_for_a_while(pair):
+    """Each attempt to connect then takes its whole time."""
+    # No page can come back meanwhile, so the hog is rightly blocked.
+    pair.client.run("echo 0 >/proc/sys/kernel/hung_task_timeout_secs")
+    with pair.mount("3") as mnt, swapping_to(pair, mnt), \
+            hog_in_an_outage(pair) as hog:
+        time.sleep(2)
+        with deaf(pair.server):
+            time.sleep(60)
+        hog.stdout.clear()
+        assert hog.readline(timeout=180) == "verified\n", hog
+    pair.client.run("echo 60 >/proc/sys/kernel/hung_task_timeout_secs")
