@@ -15,7 +15,8 @@ from workloads import MIB, PAGE
 HOG = Program("hog", "vm/guest/hog.c")
 EXCESS_MIB = 100
 
-pytestmark = ours_alone
+# KASAN reports a fault of NFS's own: see Documentation/limits.rst.
+pytestmark = [ours_alone, pytest.mark.kernels("6.1", "6.12", "7.3")]
 small_client = pytest.mark.memory(client=400)
 
 
