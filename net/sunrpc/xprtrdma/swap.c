@@ -155,10 +155,10 @@ static bool free_memory_below(unsigned long mark)
 	return zone_page_state(zone, NR_FREE_PAGES) < mark + zone->lowmem_reserve[ZONE_NORMAL];
 }
 
-/* An atomic allocation of one page ignores the boost. */
+/* The watermark's boost counts, since a packet can be larger than a page. */
 static void keep_atomic_allocations_going(void)
 {
-	unsigned long mark = reserve.zone->_watermark[WMARK_MIN];
+	unsigned long mark = min_wmark_pages(reserve.zone);
 
 	while (free_memory_below(mark - mark / 8))
 		if (!release_block(0))

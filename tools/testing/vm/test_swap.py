@@ -31,7 +31,7 @@ def swapping_to(pair, mnt):
     """The block must push the hog's excess out, and bring it back."""
     pair.server.run(f"""
         cd {nfs.EXPORT}
-        fallocate -l 512M swap; chmod 600 swap; mkswap swap""")
+        fallocate -l 900M swap; chmod 600 swap; mkswap swap""")
     pair.client.run(f"swapon {mnt}/swap")
     before = pages_swapped(pair.client)
     yield
