@@ -18,8 +18,12 @@ CALLBACKS_ARE_UP = ("grep -qzE 'minor version: [12].*callback state: UP' "
 
 @contextmanager
 def delegated(pair, mnt, count):
-    """The client holds that many new files open, each under a delegation."""
-    names = [f"{time.monotonic_ns()}-{number}" for number in range(count)]
+    """The client holds that many new files open, each under a delegation.
+
+    It opens spares: nfsd keeps recalled files in a Bloom filter, and delegates
+    no file that happens to match.
+    """
+    names = [f"{time.monotonic_ns()}-{number}" for number in range(count + 6)]
     pair.server.run(f"""
         cd {nfs.EXPORT}
         for name in {" ".join(names)}; do echo old >$name; done""")
@@ -28,15 +32,18 @@ def delegated(pair, mnt, count):
             for name in {" ".join(names)}; do exec {{fd}}<$name; done
             echo open; read -r _ || true""") as holder:
         assert holder.readline() == "open\n"
-        assert delegations(pair.server, names) == count
-        yield names
+        granted = delegations(pair.server, names)
+        assert len(granted) >= count
+        yield granted[:count]
         holder.finish()
 
 
 def delegations(server, names):
-    return server.run(
-        f"grep -F -f <(cd {nfs.EXPORT}; stat -c ':%i ' {' '.join(names)})"
-        " /proc/locks || true").count("DELEG")
+    """Those of the files that are delegated."""
+    locks = server.run("grep DELEG /proc/locks || true")
+    inodes = server.run(f"cd {nfs.EXPORT}; stat -c %i {' '.join(names)}")
+    return [name for name, inode in zip(names, inodes.split())
+            if f":{inode} " in locks]
 
 
 def overwrite(server, names):
