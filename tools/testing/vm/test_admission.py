@@ -47,6 +47,9 @@ def host(guests):
     @contextmanager
     def at(address):
         with second_address(client, address), probe.running(client) as sockets:
+            # The CM drops a request whose sender takes a second to resolve,
+            # and the raw peer does not repeat it.
+            client.run(f"ping -c 1 -w 10 -I {address} {server.address}")
             yield raw.Wire(sockets, address, server.address)
 
     return at

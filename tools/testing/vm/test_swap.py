@@ -68,7 +68,7 @@ def swap_through_restarts(pair, version, restarts):
 
 
 @small_client
-@over("rxe", "16b")
+@over("16b", torture=["rxe"])
 @pytest.mark.parametrize("version", ["4.2", in_torture("3")])
 def test_swapping_outlasts_restarts_of_nfsd(pair, version):
     swap_through_restarts(pair, version, restarts=5)
