@@ -11,6 +11,7 @@ from lab import (Guest, LabError, Root, Timeout, coverage, memory, modules,
                  network, nfs, providers, tracing)
 from lab.guest import MEMORY_MIB
 from lab.root import DEFAULT_KERNEL, KERNELS
+from observe import CONNECTIONS
 
 GUESTS = pytest.StashKey[tuple]()
 
@@ -128,6 +129,20 @@ def tidy(guest):
             [ ! -d {nfs.EXPORT} ] || find {nfs.EXPORT} -mindepth 1 -delete""")
 
 
+def drop_orphans(server):
+    """End the connections of a client that vanished in an earlier test.
+
+    The server would give them up by itself, with errors, during a later one.
+    """
+    server.run(f"""
+        [ -e {CONNECTIONS} ] || exit 0
+        for _ in 1 2 3 4 5; do
+            [[ $(<{CONNECTIONS}) = *'role: server'* ]] || exit 0
+            sleep 0.1
+        done
+        echo 0 >/proc/fs/nfsd/threads""")
+
+
 @pytest.fixture
 def provider(pytestconfig):
     """The guests' RDMA device. Parametrise this for softhfi."""
@@ -150,6 +165,7 @@ def guests(machines, provider):
     network.boot(*machines)
     network.side_by_side(*(partial(providers.use, *choice) for choice
                            in zip(machines, providers.of_pair(provider))))
+    drop_orphans(machines[1])
     yield machines
     for machine in machines:
         tidy(machine)
