@@ -308,12 +308,16 @@ def test_sequence_numbers_wrap_within_each_operation(high_psns, devices):
 
 @pytest.mark.parametrize("rounds", [8, in_torture(100)])
 def test_each_operation_happens_once_on_a_bad_link(high_psns, devices, rounds):
+    """A few rounds may lose nothing, so the traffic goes on until they do."""
     near, far = devices
     terms = Terms(psn=(1 << 24) - 200, timeout=16)
-    with counting(near.guest) as counted, netem(
-            "loss 3% duplicate 5% delay 2ms reorder 90%", near.guest,
-            far.guest):
-        mixed_traffic(near, far, terms, rounds)
+    with netem("loss 3% duplicate 5% delay 2ms reorder 90%", near.guest,
+               far.guest):
+        for _ in range(8):
+            with counting(near.guest) as counted:
+                mixed_traffic(near, far, terms, rounds)
+            if counted["retransmits"]:
+                break
     assert counted["retransmits"]
 
 
