@@ -8,10 +8,11 @@ LAB := lab/lab
 LINT :=
 
 KERNELS ?= 6.1 6.12 7.3
-TORTURE ?= unit fuzz long faults debug debug-faults coverage
+TORTURE ?= unit fuzz long faults four-cpus debug debug-faults coverage
 # For each provider and each of two NFS versions: 1,028 in all.
 FAULTS ?= 150
 DEBUG_FAULTS ?= 16
+FOUR_CPU_FAULTS ?= 20
 NOW := $(shell date +%s)
 
 ON_THE_OLDEST := test_unloading_after_use or test_a_mount_from_inside
@@ -52,7 +53,7 @@ fuzz:
 	@$(LAB) setup fuzz
 	@$(MAKE) -C fuzz O="$$($(LAB) dir fuzz)" check
 
-vmtest matrix shiptest $(addprefix torture-,long faults debug debug-faults): vm-setup
+vmtest matrix shiptest $(addprefix torture-,long faults four-cpus debug debug-faults): vm-setup
 
 vm-setup: | $(PYTHON)
 	@$(LAB) setup lab vmtest
@@ -91,6 +92,10 @@ faults = $(foreach provider,$(1),$(call pytest,-s -m torture -k test_random_faul
 torture-faults:
 	$(call faults,rxe 16b small,$(FAULTS))
 	$(call pytest,-s -m torture -k beside_stock --pairings ours-ours$(COMMA)stock-stock)
+
+torture-four-cpus:
+	$(call pytest,--cpus 4 --pairings ours-ours test_lab.py test_data.py test_reconnect.py)
+	$(call faults,rxe 16b,$(FOUR_CPU_FAULTS),--cpus 4)
 
 # Each run on the debug kernel adds to the counts that torture-coverage reads.
 DEBUG := --kernel debug --pairings ours-ours

@@ -5,7 +5,7 @@ import argparse
 import sys
 from contextlib import ExitStack, suppress
 
-from . import build, cache, host, modules, network, nfs, providers
+from . import build, cache, host, modules, network, nfs, providers, qemu
 from .channel import Timeout
 from .guest import Guest
 from .root import DEFAULT_KERNEL, KERNELS, Root
@@ -67,6 +67,7 @@ def run(args: argparse.Namespace) -> int:
             client, server = stack.enter_context(network.pair(root))
         else:
             client = server = stack.enter_context(network.single(root))
+        client.cpus = server.cpus = args.cpus
         network.boot(client, server)
         for guest in {client, server}:
             stack.callback(report, guest, len(guest.console()), args)
@@ -125,6 +126,8 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="lab")
     parser.add_argument("--kernel", choices=KERNELS, default=DEFAULT_KERNEL)
+    parser.add_argument("--cpus", type=int, default=qemu.CPUS,
+                        help=f"of each guest (default {qemu.CPUS})")
     commands = parser.add_subparsers(required=True)
 
     command = commands.add_parser("run", help="boot and run a script")

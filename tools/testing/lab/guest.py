@@ -45,6 +45,7 @@ class Guest:
         self.installed: set[object] = set()
         self._number = number
         self.memory_mib = MEMORY_MIB
+        self.cpus = qemu.CPUS  # from the next boot on
         self._console = directory / f"{name}.console"
         self._console.touch()
         self._cables = cables
@@ -72,7 +73,8 @@ class Guest:
         ours, theirs = socket.socketpair()
         fds = [theirs.fileno()]
         argv = qemu.command(self.root, self._console, theirs.fileno(),
-                            self.memory_mib, self._count_instructions)
+                            self.memory_mib, self.cpus,
+                            self._count_instructions)
         for index, cable in enumerate(self._cables):
             fds.append(cable.fileno())
             argv += qemu.card(cable.fileno(), self._number, index)

@@ -12,7 +12,7 @@ TESTING = CHECKOUT / "tools/testing"
 
 PACKAGES = {
     "lab": "bubblewrap debian-archive-keyring e2fsprogs fakeroot mmdebstrap "
-           "mount qemu-system-x86 rsync uidmap",
+           "mount rsync uidmap",
     "bench": "gnuplot-nox",
     "fuzz": "clang libc6-dev libclang-rt-dev libtraceevent-dev pkg-config",
     "lint": "flake8 git mypy python3-pytest python3-sphinx shellcheck "

@@ -1,17 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0
-"""QEMU's command line."""
+"""The lab's own QEMU, and its command line."""
 
 import os
 import subprocess
 from pathlib import Path
 
 from . import cache
-from .root import Root
+from .root import Root, bootstrap
+
+# Debian 12's QEMU 7.2 panics a guest that switches tracepoints on and off
+# while its CPUs run in parallel. This release has QEMU 10.
+SUITE = "trixie"
+PACKAGES = "qemu-system-x86,qemu-system-arm"
+LIBRARIES = "usr/lib/x86_64-linux-gnu"
+
+CPUS = 2
 
 # The default machine's ACPI tables take the debug kernel minutes to interpret.
-QEMU = ["qemu-system-x86_64", "-machine", "q35,sata=off,smbus=off",
-        "-nodefaults", "-display", "none", "-no-reboot"]
-KVM = "-accel kvm -smp 2 -cpu host"
+MACHINE = "q35,sata=off,smbus=off"
+KVM = "-accel kvm -cpu host"
 # With ERMS or FSRM, an emulated CPU clears and copies memory byte by byte.
 CPU = "max,-la57,-erms,-fsrm"
 
@@ -23,11 +30,30 @@ KERNEL_ARGS = ("console=ttyS0 loglevel=5 panic=-1 oops=panic mitigations=off "
 KVM_PROBE_SECONDS = 10
 
 
+def _unpack(directory: Path) -> None:
+    tarball = directory / "qemu.tar"
+    bootstrap(SUITE, tarball, "--variant=extract", f"--include={PACKAGES}")
+    subprocess.run(["tar", "-xf", tarball, "-C", directory, "./usr"],
+                   check=True)
+    tarball.unlink()
+
+
+def _program() -> list[str]:
+    """QEMU, run by its own release's loader so that no host library counts."""
+    top = cache.entry("qemu", (SUITE, PACKAGES), _unpack)
+    return [f"{top}/{LIBRARIES}/ld-linux-x86-64.so.2",
+            "--library-path", f"{top}/{LIBRARIES}",
+            f"{top}/usr/bin/qemu-system-x86_64", "-machine", MACHINE,
+            "-L", f"{top}/usr/share/qemu", "-L", f"{top}/usr/share/seabios",
+            "-no-user-config", "-nodefaults", "-display", "none", "-no-reboot"]
+
+
 def _boots_under_kvm(root: Root) -> bool:
     try:
         return b"Kernel panic" in subprocess.run(
-            [*QEMU, *KVM.split(), "-m", "512", "-kernel", root.vmlinuz,
-             "-append", KERNEL_ARGS, "-serial", "stdio"],
+            [*_program(), *KVM.split(), "-smp", str(CPUS), "-m", "512",
+             "-kernel", root.vmlinuz, "-append", KERNEL_ARGS,
+             "-serial", "stdio"],
             stdin=subprocess.DEVNULL, capture_output=True,
             timeout=KVM_PROBE_SECONDS).stdout
     except subprocess.TimeoutExpired:
@@ -40,19 +66,20 @@ def kvm_works(root: Root) -> bool:
         if _boots_under_kvm(root):
             (directory / "works").touch()
 
+    if (os.environ.get("NO_KVM")
+            or not os.access("/dev/kvm", os.R_OK | os.W_OK)):
+        return False
     boot = Path("/proc/sys/kernel/random/boot_id").read_text()
-    return (os.access("/dev/kvm", os.R_OK | os.W_OK)
-            and (cache.entry("kvm-probe", boot, probe) / "works").exists())
+    result = cache.entry("kvm-probe", (boot, _program()), probe)
+    return (result / "works").exists()
 
 
-def _processor(root: Root, count_instructions: bool) -> str:
+def _processor(root: Root, cpus: int, count_instructions: bool) -> str:
     if count_instructions:
         return f"-accel tcg -smp 1 -icount shift=0,sleep=off -cpu {CPU}"
     if kvm_works(root):
-        return KVM
-    # With a thread per CPU, switching tracepoints on and off panics a guest.
-    # QEMU 7.2's CMPXCHG16B can leave stray bits in EFLAGS, the trap flag too.
-    return f"-accel tcg,thread=single -smp 2 -cpu {CPU},-cx16"
+        return f"{KVM} -smp {cpus}"
+    return f"-accel tcg,thread=multi -smp {cpus} -cpu {CPU}"
 
 
 def _quoted(path: Path) -> str:
@@ -60,12 +87,12 @@ def _quoted(path: Path) -> str:
 
 
 def command(root: Root, console: Path, agent_fd: int, memory_mib: int,
-            count_instructions: bool) -> list[str]:
+            cpus: int, count_instructions: bool) -> list[str]:
     """A guest with no network, whose disk forgets all that it is given."""
     return [
         # QEMU must not outlive a lab that is killed outright.
         "setpriv", "--pdeathsig", "KILL",
-        *QEMU, *_processor(root, count_instructions).split(),
+        *_program(), *_processor(root, cpus, count_instructions).split(),
         "-m", str(memory_mib),
         "-kernel", str(root.vmlinuz), "-initrd", str(root.initramfs()),
         "-append", KERNEL_ARGS, "-serial", f"file:{console}",

@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 from lab import (Guest, LabError, Root, Timeout, coverage, memory, modules,
-                 network, nfs, providers, tracing)
+                 network, nfs, providers, qemu, tracing)
 from lab.guest import MEMORY_MIB
 from lab.root import DEFAULT_KERNEL, KERNELS
 from observe import CONNECTIONS
@@ -18,6 +18,8 @@ GUESTS = pytest.StashKey[tuple]()
 
 def pytest_addoption(parser):
     parser.addoption("--kernel", choices=KERNELS, default=DEFAULT_KERNEL)
+    parser.addoption("--cpus", type=int, default=qemu.CPUS,
+                     help="of each guest")
     parser.addoption("--pairings", default="ours-ours,ours-stock,stock-ours",
                      help="CLIENT-SERVER transports for the pair fixture")
     parser.addoption("--provider", choices=providers.PROVIDERS, default="rxe",
@@ -97,6 +99,8 @@ def root(pytestconfig):
 @pytest.fixture(scope="session")
 def machines(pytestconfig, root):
     with network.pair(root) as guests:
+        for guest in guests:
+            guest.cpus = pytestconfig.getoption("cpus")
         pytestconfig.stash[GUESTS] = guests
         yield guests
         del pytestconfig.stash[GUESTS]
