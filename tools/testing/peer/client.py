@@ -80,6 +80,9 @@ class ScriptedClient:
 
     def exchange(self, request: Header, payload: bytes = b"") -> Answer:
         self.send(request.encode() + payload)
+        return self.answer_to(request)
+
+    def answer_to(self, request: Header) -> Answer:
         answer = self.receive()
         require(answer.header.xid == request.xid,
                 f"an answer to XID {answer.header.xid:#x}")

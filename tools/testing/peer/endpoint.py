@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 from .header import Segment
 
+# Each is posted again only when receive() has taken its message.
+RECEIVE_COUNT = 160
+
 
 class Disconnected(Exception):
     """The connection has ended, or was refused."""

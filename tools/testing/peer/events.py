@@ -53,15 +53,15 @@ class Events:
     def handles(self, pattern: str) -> set[int]:
         return {segment.handle for segment in self.segments(pattern)}
 
-    def wait_for(self, pattern: str) -> Event:
-        """The first match, for an event that nothing on the wire follows."""
+    def wait_for(self, pattern: str, count: int = 1) -> Event:
+        """Match number @count, of an event that the peer cannot wait for."""
         deadline = time.monotonic() + PATIENCE
-        while not (found := self.named(pattern)):
+        while len(found := self.named(pattern)) < count:
             if time.monotonic() > deadline:
                 raise TimeoutError(
                     f"no {pattern} among {sorted(self._trace.names())}")
             time.sleep(0.01)
-        return found[0]
+        return found[count - 1]
 
     def errors(self) -> list[str]:
         self._collect()

@@ -6,6 +6,8 @@ from .xdr import opaque, require, u32, u64
 
 NULL, READ, WRITE, READDIRPLUS, FSSTAT = 0, 6, 7, 17, 18
 
+_ACL_PROGRAM, _GETACL = 100227, 1
+_BOTH_ACLS = 0xf
 _FILE_SYNC = 2
 _FATTR_SIZE = 84
 _WCC_ATTR_SIZE = 24
@@ -22,6 +24,12 @@ def read(handle: bytes, offset: int, count: int) -> Call:
 def write(handle: bytes, data: bytes) -> Call:
     return Call(3, WRITE, [opaque(handle), u64(0), u32(len(data), _FILE_SYNC),
                            Eligible(data)])
+
+
+def getacl(handle: bytes) -> Call:
+    """Asks for the access ACL and the default ACL."""
+    return Call(3, _GETACL, [opaque(handle), u32(_BOTH_ACLS)],
+                program=_ACL_PROGRAM)
 
 
 def is_call_of(procedure: int, call: bytes) -> bool:

@@ -38,10 +38,11 @@ class Call:
 
     def __init__(self, version: int, procedure: int,
                  arguments: Arguments = (),
-                 authentication: bytes = _AUTH_SYS_ROOT + _AUTH_NONE) -> None:
+                 authentication: bytes = _AUTH_SYS_ROOT + _AUTH_NONE,
+                 program: int = NFS_PROGRAM) -> None:
         self.xid = next(_xids)
         self.whole = self.reduced = (
-            u32(self.xid, CALL, 2, NFS_PROGRAM, version, procedure)
+            u32(self.xid, CALL, 2, program, version, procedure)
             + authentication)
         self.positions: list[int] = []
         for argument in arguments:

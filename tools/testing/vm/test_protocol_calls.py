@@ -10,12 +10,13 @@ import pytest
 from lab import tracing
 from lab.nfs import EXPORT
 from peer import nfs3, nfs4, private_data, rpc
+from peer.endpoint import RECEIVE_COUNT
 from peer.header import (ERR_CHUNK, RDMA_MSG, RDMA_NOMSG, Header, lengths,
                          read_chunk)
 from peer.private_data import INVALIDATING, PLAIN_SENDS, PrivateData
 from peer.rig import SAMPLE
 from peer.xdr import pad
-from workloads import MIB, PAGE, noise
+from workloads import MIB, PAGE, noise, setting
 
 pytest_plugins = ["peer.fixtures"]
 
@@ -25,6 +26,8 @@ PAGE_BY_PAGE = [PAGE - 100, *[PAGE] * 255, 100]
 # nfsd garbles the second READ of a COMPOUND, over any transport, unless its
 # data starts on a page boundary. After a first READ of this length it does.
 FIRST_READ = 2 * PAGE - 19
+
+FOREVER = 7  # as an RNR retry count
 
 
 @pytest.fixture
@@ -358,6 +361,53 @@ def test_a_read_chunk_is_invalidated_before_a_reply_chunk(rig):
 
     answer.results().require_success()
     assert answer.invalidated == last_invalidation(rig) == chunk[0].handle
+
+
+def block_replies(rig, client):
+    """Leave one more reply unread than the client has Receives for.
+
+    The server's device sends that reply, and all behind it, again and again.
+    """
+    rig.events.forget()
+    for sent in range(1, RECEIVE_COUNT + 2):
+        call = nfs3.null()
+        client.send(Header(call.xid).encode() + call.whole)
+        if sent % 16 == 1:  # to stay within the credits
+            rig.events.wait_for("svcrdma_post_send", sent)
+    rig.events.wait_for("svcrdma_post_send", RECEIVE_COUNT + 1)
+    rig.events.forget()
+
+
+def test_a_reply_page_is_not_reused_while_a_write_still_reads_it(rig):
+    """nfsd leaves the page of a second ACL out of its count of reply pages."""
+    rig.guest.run(f"""
+        cd {EXPORT}; mkdir 1000 2000
+        for id in 1000 2000; do
+            seq -f u:%g:r $id $((id + 250)) | sed 'p; s/^/d:/' |
+                setfacl -M - $id
+        done""")
+    # Without private data, no more than 1 KiB goes inline.
+    client = rig.connect(b"", rnr_retries=FOREVER)
+    handles = [client.handle_of(name) for name in ("1000", "2000")]
+    calls = list(map(nfs3.getacl, handles))
+    requests = [Header(call.xid, reply=client.memory.sink(2 * PAGE))
+                for call in calls]
+    expected = [client.call(call, reply=client.memory.sink(2 * PAGE)).payload
+                for call in calls]
+    assert min(map(len, expected)) > PAGE
+
+    with setting(rig.guest, 1, "/proc/fs/nfsd/threads"):
+        block_replies(rig, client)
+        for request, call in zip(requests, calls):
+            client.send(request.encode() + call.whole)
+        rig.events.wait_for("svcrdma_post_send", 2)
+        assert not rig.events.named("svcrdma_wc_write*")
+
+    for _ in range(RECEIVE_COUNT + 1):
+        client.receive()
+    answers = list(map(client.answer_to, requests))
+    assert [answer.header.proc for answer in answers] == [RDMA_NOMSG] * 2
+    assert [answer.payload for answer in answers] == expected
 
 
 @pytest.mark.parametrize("control", [rpc.GSS_INIT, rpc.GSS_CONTINUE_INIT])
