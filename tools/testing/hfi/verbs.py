@@ -140,6 +140,13 @@ class QueuePair:
     def move_to(self, state: State) -> None:
         self._probe.ask("set-state", self._handle, state)
 
+    def begin_reset(self) -> None:
+        """In a second thread of the program."""
+        self._probe.ask("begin-reset", self._handle)
+
+    def finish_reset(self) -> None:
+        self._probe.ask("finish-reset")
+
     def destroy(self) -> None:
         self._probe.ask("destroy-qp", self._handle)
 
@@ -183,6 +190,15 @@ class Device:
     def address_handle(self, address: str) -> int:
         return self._probe.ask(
             "create-ah", data=_route(self._probe, address)).numbers[0]
+
+    def arm_cq(self) -> None:
+        self._probe.ask("arm-cq")
+
+    def resize_cq(self, size: int) -> None:
+        self._probe.ask("resize-cq", size)
+
+    def resize_srq(self, size: int) -> None:
+        self._probe.ask("resize-srq", size)
 
     def completion(self, seconds: float = PATIENCE) -> Completion:
         return Completion(*self._probe.ask(

@@ -6,6 +6,7 @@
  */
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -27,6 +28,7 @@ struct ibv_srq *srq;
 static uint8_t *arena;
 static struct ibv_cq *cq;
 static struct ibv_mr *local;
+static pthread_t resetter;
 
 static void *object(const struct values *in, int index)
 {
@@ -177,12 +179,35 @@ static int connect_qp(const struct values *in, struct values *out)
 	return -(err ?: ibv_modify_qp(qp, &attr, sending));
 }
 
-/* qp, state */
+/* qp, state. Only an RC QP can go back to INIT, where it gives peers no rights. */
 static int set_state(const struct values *in, struct values *out)
 {
-	struct ibv_qp_attr attr = { .qp_state = in->number[1] };
+	struct ibv_qp_attr attr = { .qp_state = in->number[1], .port_num = PORT };
+	int mask = IBV_QP_STATE;
 
-	return -ibv_modify_qp(object(in, 0), &attr, IBV_QP_STATE);
+	if (attr.qp_state == IBV_QPS_INIT)
+		mask |= IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS;
+	return -ibv_modify_qp(object(in, 0), &attr, mask);
+}
+
+static void *reset_qp(void *qp)
+{
+	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_RESET };
+
+	return (void *)(intptr_t)ibv_modify_qp(qp, &attr, IBV_QP_STATE);
+}
+
+/* qp: a second thread resets it, while later commands run */
+static int begin_reset(const struct values *in, struct values *out)
+{
+	return -pthread_create(&resetter, NULL, reset_qp, object(in, 0));
+}
+
+static int finish_reset(const struct values *in, struct values *out)
+{
+	void *error;
+
+	return -(pthread_join(resetter, &error) ?: (intptr_t)error);
 }
 
 /* qp -> state, whether the send queue is still draining */
@@ -261,6 +286,26 @@ static int post_send(const struct values *in, struct values *out)
 	return -ibv_post_send(qp, &wr, &bad);
 }
 
+/* The next completion makes the kernel notify, though there is no channel to read that from. */
+static int arm_cq(const struct values *in, struct values *out)
+{
+	return -ibv_req_notify_cq(cq, 0);
+}
+
+/* size */
+static int resize_cq(const struct values *in, struct values *out)
+{
+	return -ibv_resize_cq(cq, in->number[0]);
+}
+
+/* size */
+static int resize_srq(const struct values *in, struct values *out)
+{
+	struct ibv_srq_attr attr = { .max_wr = in->number[0] };
+
+	return -ibv_modify_srq(srq, &attr, IBV_SRQ_MAX_WR);
+}
+
 /* milliseconds -> a completion */
 static int poll_cq(const struct values *in, struct values *out)
 {
@@ -306,10 +351,15 @@ const struct command verbs_commands[] = {
 	{ "create-ah", create_ah },
 	{ "connect", connect_qp },
 	{ "set-state", set_state },
+	{ "begin-reset", begin_reset },
+	{ "finish-reset", finish_reset },
 	{ "get-state", get_state },
 	{ "post-recv", post_recv },
 	{ "forge-recv", forge_recv },
 	{ "post-send", post_send },
+	{ "arm-cq", arm_cq },
+	{ "resize-cq", resize_cq },
+	{ "resize-srq", resize_srq },
 	{ "poll", poll_cq },
 	{ "event", get_event },
 	{}
