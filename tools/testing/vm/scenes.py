@@ -149,6 +149,34 @@ def deaf_to_the_cm(guest):
 
 
 @contextmanager
+def read_failure_button(guest):
+    """Yield a block within which soft-RoCE cannot begin to answer a Read.
+
+    Neither the first response nor the RNR NAK in its place can be sent.
+    Soft-RoCE treats a packet that the qdisc refuses like one that it has no
+    memory for. Enter before there is traffic, as for mute_button().
+    """
+    roce = ("tc filter add dev eth0 egress protocol ip u32 "
+            "match ip dport 4791 0xffff")
+    read_first = "match u8 0x0d 0xff at 28"
+    rnr_nak = "match u8 0x11 0xff at 28 match u8 0x20 0xe0 at 40"
+
+    @contextmanager
+    def failing():
+        guest.run(f"""{roce} {read_first} action drop
+                      {roce} {rnr_nak} action drop""")
+        yield
+        guest.run("tc filter delete dev eth0 egress")
+
+    guest.run("tc qdisc add dev eth0 clsact")
+    yield failing
+    guest.run(f"""
+        rdma link delete {providers.device(guest)}
+        tc qdisc delete dev eth0 clsact
+        {providers.add_command(guest)}""")
+
+
+@contextmanager
 def mute_button(guest, percent=100):
     """Yield a block within which what the guest sends is lost.
 

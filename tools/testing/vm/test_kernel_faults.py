@@ -10,11 +10,12 @@ import random
 import pytest
 
 from faults import injecting
-from lab import memory, modules, nfs
+from lab import memory, modules, nfs, tracing
+from lab.trace import TRACEFS
 from peer import nfs4
 from peer.rpc import Results
 from peer.xdr import u32
-from scenes import churning, mount_once
+from scenes import churning, mount_once, read_failure_button
 from workloads import PAGE
 
 pytestmark = pytest.mark.torture
@@ -130,3 +131,19 @@ def test_soft_iwarp_leaks_the_page_list_of_an_mr_that_it_cannot_finish(stock):
     leaks = memory.leaks(client)
     assert leaks and all(memory.SIW_PAGE_LIST in leak for leak in leaks)
     client.discard()
+
+
+@on_6_12
+def test_soft_roce_reports_success_for_a_read_that_brought_no_data(stock):
+    """The WRITE is short enough for one Read: any later one is flushed."""
+    client, server = stock
+    with read_failure_button(client) as reads_failing, \
+            nfs.mounted(client, server, "3") as mnt:
+        with reads_failing(), \
+                tracing(server, "rpcrdma/svcrdma_wc_read", kib=8):
+            writer = client.spawn(f"dd if=/dev/zero of={mnt}/file "
+                                  "bs=8K count=1 oflag=direct")
+            server.wait_until(f"grep totalbytes {TRACEFS}/instances/*/trace")
+        writer.finish()
+    assert "/rxe_comp.c:" in server.kernel_trouble()[0]
+    server.discard()
