@@ -21,6 +21,7 @@ COMPAT_FLAGS := \
 	$(call where,CALLBACK_LOCK,sv_cb_lock,linux/sunrpc/svc.h) \
 	$(call where,SECURE_PORT_OP,xpo_secure_port,linux/sunrpc/svc_xprt.h) \
 	$(call unless,NO_DEVICE_MEMORY,skb_frags_readable,linux/skbuff.h) \
+	$(call unless,NO_DISABLE_WORK,disable_work_sync,linux/workqueue.h) \
 	$(call unless,NO_GID_REMOVAL,roce_del_all_netdev_gids,rdma/ib_verbs.h) \
 	$(call unless,NO_MEMALLOC_FLAGS,memalloc_flags_save,linux/sched/mm.h) \
 	$(call unless,NO_COUNTER_ARRAYS,percpu_counter_init_many,linux/percpu_counter.h) \

@@ -48,11 +48,19 @@ struct rpcrdma_buffers {
 	u32 object_size;
 };
 
-/* @data is a separate allocation, so that it is exactly a slab's size. */
+/**
+ * struct rpcrdma_buffer - memory for one message
+ * @item: in its pool
+ * @home: that pool
+ * @data: a separate allocation, so that it is exactly a slab's size
+ * @bounce: what the device sees in place of @data, if that is not mapped
+ * @dma: the address for the device
+ */
 struct rpcrdma_buffer {
 	struct rpcrdma_item item;
 	struct rpcrdma_buffers *home;
 	void *data;
+	void *bounce;
 	u64 dma;
 };
 
@@ -61,14 +69,17 @@ struct rpcrdma_recv {
 	struct ib_cqe cqe;
 	int cid;
 	u32 length;
+	bool posted;
 };
 
 /**
  * struct rpcrdma_op - a chain of work requests that retires as one
  * @retire: called once, when the device has finished with the chain or the
- *	connection has been drained
+ *	connection has been torn down
  * @posting: optional; called just before the device gets the end of the chain,
  *	with the send queue locked and @signaled final
+ * @leave_qp: optional; called if the QP is destroyed before the chain retires.
+ *	Give back what belongs to the QP, but keep the memory mapped.
  * @cid: names it in traces
  * @xid: of the RPC that it serves
  * @signaled: the chain ends with a completion. Ask for one unless all the
@@ -88,6 +99,7 @@ struct rpcrdma_recv {
 struct rpcrdma_op {
 	void (*retire)(struct rpcrdma_op *op);
 	void (*posting)(struct rpcrdma_op *op);
+	void (*leave_qp)(struct rpcrdma_op *op);
 	int cid;
 	u32 xid;
 	bool signaled;
@@ -151,6 +163,22 @@ struct rpcrdma_send_queue {
 };
 
 /**
+ * enum rpcrdma_quirk - a way in which a device needs more care
+ * @RPCRDMA_QUIRK_DMA_AFTER_DRAIN: DMA may go on until the QP is destroyed
+ * @RPCRDMA_QUIRK_KEY_CHECKED_ONCE: a peer's Read or Write that has begun goes on
+ *	after its key has been invalidated
+ * @RPCRDMA_QUIRK_SENDS_BY_REFERENCE: an unsignalled Send of a page or more is
+ *	still read, by TCP, after a later request has completed
+ * @RPCRDMA_QUIRK_CONNECT_GOES_ON: a request to connect cannot be cancelled
+ */
+enum rpcrdma_quirk {
+	RPCRDMA_QUIRK_DMA_AFTER_DRAIN		= BIT(0),
+	RPCRDMA_QUIRK_KEY_CHECKED_ONCE		= BIT(1),
+	RPCRDMA_QUIRK_SENDS_BY_REFERENCE	= BIT(2),
+	RPCRDMA_QUIRK_CONNECT_GOES_ON		= BIT(3),
+};
+
+/**
  * struct rpcrdma_conn_ops - what makes a connection a client's or a server's
  * @role: "client" or "server"
  * @recv_object_size: of a structure that begins with a &struct rpcrdma_recv
@@ -158,6 +186,7 @@ struct rpcrdma_send_queue {
  * @received: a Receive has completed, well or not; the callee now holds it
  * @ready: the connection is established, or no chain waits for room any more
  * @tick: optional; called every %RPCRDMA_TICK
+ * @retry: optional; see rpcrdma_conn_retry_soon()
  * @stopped: the device has let go of everything, and every chain has retired.
  *	No callback but @free follows.
  * @free: the last reference is gone
@@ -170,6 +199,7 @@ struct rpcrdma_conn_ops {
 	void (*received)(struct rpcrdma_recv *recv, const struct ib_wc *wc);
 	void (*ready)(struct rpcrdma_conn *conn);
 	void (*tick)(struct rpcrdma_conn *conn);
+	void (*retry)(struct rpcrdma_conn *conn);
 	void (*stopped)(struct rpcrdma_conn *conn);
 	void (*free)(struct rpcrdma_conn *conn);
 	void (*show)(struct rpcrdma_conn *conn, struct seq_file *seq);
@@ -181,6 +211,10 @@ struct rpcrdma_conn_ops {
  * @state: changes under @state_lock
  * @gate: read-held while the device is in use outside a callback
  * @cm_id: the connection's own; NULL until it connects or adopts a request
+ * @device: referenced, from rpcrdma_conn_open() on
+ * @device_removed: its removal waits for the connection
+ * @port: of @device
+ * @quirks: of @device; see &enum rpcrdma_quirk
  * @pd: private, so that an rkey means nothing to another peer
  * @cq: for both queues
  * @qp: the queue pair
@@ -203,8 +237,13 @@ struct rpcrdma_conn_ops {
  * @state_wait: woken when @state changes
  * @started: work requests may have been posted
  * @ref: one for the side, and one for teardown
+ * @marker_cqe: for the last request of each queue, which ends the drain
+ * @marker_flushed: completed once for each of those
+ * @fenced: the device let go of everything before its queues were destroyed
  * @stopped: completed after @ops->stopped
+ * @destroyed: completed when nothing of the RDMA core's is left
  * @tick_work: housekeeping
+ * @retry_work: calls @ops->retry
  * @stop_work: the half of teardown that memory reclaim may wait for
  * @destroy_work: the other half
  * @debugfs_link: on the list of live connections
@@ -214,6 +253,10 @@ struct rpcrdma_conn {
 	enum rpcrdma_state state;
 	struct rw_semaphore gate;
 	struct rdma_cm_id *cm_id;
+	struct ib_device *device;
+	bool device_removed;
+	u32 port;
+	u32 quirks;
 	struct ib_pd *pd;
 	struct ib_cq *cq;
 	struct ib_qp *qp;
@@ -238,8 +281,13 @@ struct rpcrdma_conn {
 	wait_queue_head_t state_wait;
 	bool started;
 	struct kref ref;
+	struct ib_cqe marker_cqe;
+	struct completion marker_flushed;
+	bool fenced;
 	struct completion stopped;
+	struct completion destroyed;
 	struct delayed_work tick_work;
+	struct delayed_work retry_work;
 	struct work_struct stop_work;
 	struct work_struct destroy_work;
 	struct list_head debugfs_link;
@@ -253,6 +301,7 @@ void rpcrdma_conn_start(struct rpcrdma_conn *conn);
 __printf(3, 4)
 void rpcrdma_conn_fail(struct rpcrdma_conn *conn, enum rpcrdma_cause cause,
 		       const char *format, ...);
+void rpcrdma_conn_retry_soon(struct rpcrdma_conn *conn);
 void rpcrdma_conn_put(struct rpcrdma_conn *conn);
 void rpcrdma_conn_flush(void);
 
@@ -301,6 +350,7 @@ bool rpcrdma_cm_accept(struct rpcrdma_conn *conn);
 void rpcrdma_cm_reject(struct rdma_cm_id *cm_id, enum rpcrdma_refusal refusal);
 
 /* Buffers: buffer.c */
+bool rpcrdma_device_bounces(struct ib_device *device);
 struct rpcrdma_buffer *rpcrdma_buffer_get(struct rpcrdma_buffers *buffers,
 					  gfp_t gfp);
 bool rpcrdma_buffers_reserve(struct rpcrdma_buffers *buffers, u32 count);

@@ -8,6 +8,8 @@ struct ib_device_attr;
 
 enum {
 	RPCRDMA_MIN_SEND_DEPTH		= 16,
+	/* One less than a power of two, which is what some devices round up to. */
+	RPCRDMA_DEFAULT_SEND_DEPTH	= 255,
 	RPCRDMA_MAX_SIGNAL_INTERVAL	= 32,
 	/* Each queue keeps one entry for the marker that drains it. */
 	RPCRDMA_DRAIN_ENTRIES		= 1,
@@ -40,5 +42,6 @@ struct rpcrdma_limits {
 
 bool rpcrdma_limits_fit(struct rpcrdma_limits *limits,
 			const struct ib_device_attr *device);
+bool rpcrdma_limits_lower(struct rpcrdma_limits *limits);
 
 #endif /* _LINUX_SUNRPC_RPCRDMA_LIMITS_H */

@@ -54,7 +54,17 @@ void rpcrdma_pool_init(struct rpcrdma_pool *pool,
 void rpcrdma_pool_adopt(struct rpcrdma_pool *pool, struct rpcrdma_item *item);
 struct rpcrdma_item *rpcrdma_pool_take(struct rpcrdma_pool *pool);
 void rpcrdma_pool_give(struct rpcrdma_pool *pool, struct rpcrdma_item *item);
-void rpcrdma_pool_trim(struct rpcrdma_pool *pool);
+void rpcrdma_pool_shed(struct rpcrdma_pool *pool, struct list_head *surplus);
+void rpcrdma_pool_dispose(struct rpcrdma_pool *pool, struct list_head *surplus);
 void rpcrdma_pool_close(struct rpcrdma_pool *pool);
+
+/* Ends the items that were not needed since the last call. */
+static inline void rpcrdma_pool_trim(struct rpcrdma_pool *pool)
+{
+	LIST_HEAD(surplus);
+
+	rpcrdma_pool_shed(pool, &surplus);
+	rpcrdma_pool_dispose(pool, &surplus);
+}
 
 #endif /* _LINUX_SUNRPC_RPCRDMA_POOL_H */

@@ -21,6 +21,9 @@
 #define SERVER_RETRIES		6
 #define SERVER_ACK_TIMEOUT	18
 
+/* How long a peer that finds no Receive is told to wait. The default is 655 ms. */
+#define RNR_TIMER		IB_RNR_TIMER_000_96
+
 static void fail_unresolved(struct rpcrdma_conn *conn, int err)
 {
 	switch (err) {
@@ -43,6 +46,14 @@ static void fail_unresolved(struct rpcrdma_conn *conn, int err)
 	}
 }
 
+/* iWARP adapters keep -ECONNREFUSED for a rejection by MPA. Soft-iWARP has the two swapped. */
+static int no_listener_status(const struct rdma_cm_id *cm_id)
+{
+	if (!rdma_protocol_iwarp(cm_id->device, cm_id->port_num))
+		return IB_CM_REJ_INVALID_SERVICE_ID;
+	return ib_uses_virt_dma(cm_id->device) ? -ECONNREFUSED : -ECONNRESET;
+}
+
 static void fail_rejected(struct rpcrdma_conn *conn, int status, enum rpcrdma_refusal refusal)
 {
 	struct rdma_cm_id *cm_id = conn->cm_id;
@@ -54,7 +65,7 @@ static void fail_rejected(struct rpcrdma_conn *conn, int status, enum rpcrdma_re
 	if (refusal)
 		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_REJECTED, "rejected by the peer: %s",
 				  rpcrdma_refusal_text(refusal));
-	else if (status == (iwarp ? -ECONNREFUSED : IB_CM_REJ_INVALID_SERVICE_ID))
+	else if (status == no_listener_status(cm_id))
 		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_LISTENER,
 				  "no listener for RDMA on that port");
 	else
@@ -74,6 +85,11 @@ static void fail_unanswered(struct rpcrdma_conn *conn)
 {
 	rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_ANSWER,
 			  "no answer from the peer's connection manager");
+}
+
+static void fail_handshake(struct rpcrdma_conn *conn, int status)
+{
+	rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_TRANSPORT, "the handshake failed (error %d)", status);
 }
 
 static void note_local_address(struct rpcrdma_conn *conn)
@@ -117,7 +133,11 @@ static int cm_event(struct rdma_cm_id *cm_id, struct rdma_cm_event *event)
 		rpcrdma_conn_advance(conn, RPCRDMA_SETUP);
 		break;
 	case RDMA_CM_EVENT_ESTABLISHED:
-		established(conn, &event->param.conn);
+		/* This is also how qedr reports an accept that has failed. */
+		if (event->status)
+			fail_handshake(conn, event->status);
+		else
+			established(conn, &event->param.conn);
 		break;
 	case RDMA_CM_EVENT_ADDR_ERROR:
 	case RDMA_CM_EVENT_ROUTE_ERROR:
@@ -131,13 +151,13 @@ static int cm_event(struct rdma_cm_id *cm_id, struct rdma_cm_event *event)
 				  "no answer: the peer is unreachable, or its link address changed");
 		break;
 	case RDMA_CM_EVENT_CONNECT_ERROR:
-		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_TRANSPORT,
-				  "the handshake failed (error %d)", event->status);
+		fail_handshake(conn, event->status);
 		break;
 	case RDMA_CM_EVENT_DISCONNECTED:
 		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_PEER_CLOSED, "the peer disconnected");
 		break;
 	case RDMA_CM_EVENT_DEVICE_REMOVAL:
+		WRITE_ONCE(conn->device_removed, true);
 		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_DEVICE_REMOVED, "device %s was removed",
 				  dev_name(&cm_id->device->dev));
 		break;
@@ -302,6 +322,7 @@ static int move_qp(struct rpcrdma_conn *conn, enum ib_qp_state state,
 /* Receives can be posted only to a QP that has left the reset state. */
 int rpcrdma_cm_init_qp(struct rpcrdma_conn *conn)
 {
+	rdma_set_min_rnr_timer(conn->cm_id, RNR_TIMER);
 	return conn->moves_qp ? move_qp(conn, IB_QPS_INIT, NULL) : 0;
 }
 

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The life of a connection: init, open, start, fail, stop, destroy.
+ * The life of a connection: init, open, start, fail. teardown.c has the rest.
  */
 
 #include <linux/sched/mm.h>
 
 #include "core.h"
+
+#define RETRY_MS	10
 
 static void conn_free(struct kref *ref)
 {
@@ -23,70 +25,6 @@ void rpcrdma_conn_put(struct rpcrdma_conn *conn)
 	kref_put(&conn->ref, conn_free);
 }
 EXPORT_SYMBOL_NS_GPL(rpcrdma_conn_put, RPCRDMA);
-
-/*
- * These calls flush workqueues that are not safe for reclaim, so nothing that
- * is may wait for them. The CM ID goes last, as it holds off device removal.
- */
-static void conn_destroy(struct work_struct *work)
-{
-	struct rpcrdma_conn *conn = container_of(work, struct rpcrdma_conn, destroy_work);
-	/* Reclaim that waited for swap-out would keep these queues' memory from it. */
-	unsigned int flags = memalloc_noio_save();
-
-	if (conn->qp && conn->moves_qp)
-		ib_destroy_qp(conn->qp);
-	else if (conn->qp)
-		rdma_destroy_qp(conn->cm_id);
-	if (conn->cq)
-		ib_free_cq(conn->cq);
-	if (conn->pd)
-		ib_dealloc_pd(conn->pd);
-	if (conn->cm_id)
-		rdma_destroy_id(conn->cm_id);
-	rpcrdma_conn_put(conn);
-	memalloc_noio_restore(flags);
-}
-
-/*
- * An unfinished handshake is ended by destroying the CM ID. An iWARP stream is
- * ended by the drain: after a graceful close, soft-iWARP's drain passes over
- * requests, and they complete later.
- */
-static bool needs_disconnect(const struct rpcrdma_conn *conn)
-{
-	return conn->failure.stage == RPCRDMA_ESTABLISHED &&
-	       !rdma_protocol_iwarp(conn->cm_id->device, conn->cm_id->port_num);
-}
-
-static void conn_stop(struct work_struct *work)
-{
-	struct rpcrdma_conn *conn = container_of(work, struct rpcrdma_conn, stop_work);
-	unsigned int flags = memalloc_noio_save();
-
-	/* Whoever enters after this sees the failure, so posting has stopped. */
-	down_write(&conn->gate);
-	up_write(&conn->gate);
-	cancel_delayed_work_sync(&conn->tick_work);
-	rpcrdma_debugfs_remove(conn);
-
-	if (needs_disconnect(conn))
-		rdma_disconnect(conn->cm_id);
-	if (conn->started) {
-		rpcrdma_report_disconnect(conn);
-		ib_drain_qp(conn->qp);
-	}
-
-	rpcrdma_sq_retire_all(conn);
-	conn->ops->stopped(conn);
-	rpcrdma_pool_close(&conn->sends.pool);
-	rpcrdma_pool_close(&conn->recvs.pool);
-
-	/* The side keeps its reference until it has seen the completion. */
-	queue_work(rpcrdma_destroy_wq, &conn->destroy_work);
-	complete_all(&conn->stopped);
-	memalloc_noio_restore(flags);
-}
 
 /**
  * rpcrdma_conn_fail - end a connection
@@ -121,8 +59,6 @@ EXPORT_SYMBOL_NS_GPL(rpcrdma_conn_fail, RPCRDMA);
 void rpcrdma_conn_fail_wc(struct rpcrdma_conn *conn, const char *queue,
 			  const struct ib_wc *wc)
 {
-	struct rdma_cm_id *cm_id = conn->cm_id;
-
 	if (wc->status == IB_WC_RETRY_EXC_ERR)
 		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_ANSWER,
 				  "no answer: the peer stopped acknowledging packets");
@@ -130,7 +66,7 @@ void rpcrdma_conn_fail_wc(struct rpcrdma_conn *conn, const char *queue,
 		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_TRANSPORT,
 				  "%s on the %s queue (vendor error 0x%x)",
 				  ib_wc_status_msg(wc->status), queue, wc->vendor_err);
-	else if (rdma_protocol_iwarp(cm_id->device, cm_id->port_num))
+	else if (rdma_protocol_iwarp(conn->device, conn->port))
 		/* iWARP flushes the queues before it reports a disconnect. */
 		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_PEER_CLOSED,
 				  "the peer disconnected, or its TCP stream broke");
@@ -176,6 +112,31 @@ static void conn_tick(struct work_struct *work)
 	rpcrdma_conn_leave(conn);
 }
 
+static void conn_retry(struct work_struct *work)
+{
+	struct rpcrdma_conn *conn = container_of(work, struct rpcrdma_conn, retry_work.work);
+	unsigned int flags;
+
+	if (!rpcrdma_conn_enter(conn))
+		return;
+	flags = memalloc_noio_save();
+	conn->ops->retry(conn);
+	memalloc_noio_restore(flags);
+	rpcrdma_conn_leave(conn);
+}
+
+/**
+ * rpcrdma_conn_retry_soon - have @conn->ops->retry called
+ * @conn: entered
+ *
+ * This is for shortages whose end nobody announces, such as of DMA mappings.
+ */
+void rpcrdma_conn_retry_soon(struct rpcrdma_conn *conn)
+{
+	queue_delayed_work(rpcrdma_stop_wq, &conn->retry_work, msecs_to_jiffies(RETRY_MS));
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_conn_retry_soon, RPCRDMA);
+
 /**
  * rpcrdma_conn_init - begin a connection
  * @conn: zeroed. Set its @offer, and the wishes in its @limits, next.
@@ -198,10 +159,13 @@ void rpcrdma_conn_init(struct rpcrdma_conn *conn,
 	init_rwsem(&conn->gate);
 	spin_lock_init(&conn->state_lock);
 	init_waitqueue_head(&conn->state_wait);
+	init_completion(&conn->marker_flushed);
 	init_completion(&conn->stopped);
+	init_completion(&conn->destroyed);
 	INIT_DELAYED_WORK(&conn->tick_work, conn_tick);
-	INIT_WORK(&conn->stop_work, conn_stop);
-	INIT_WORK(&conn->destroy_work, conn_destroy);
+	INIT_DELAYED_WORK(&conn->retry_work, conn_retry);
+	INIT_WORK(&conn->stop_work, rpcrdma_conn_stop);
+	INIT_WORK(&conn->destroy_work, rpcrdma_conn_destroy);
 	INIT_LIST_HEAD(&conn->debugfs_link);
 
 	rpcrdma_sq_init(&conn->sq);
@@ -215,6 +179,7 @@ static void qp_event(struct ib_event *event, void *context)
 	struct rpcrdma_conn *conn = context;
 
 	switch (event->event) {
+	case IB_EVENT_DEVICE_FATAL:
 	case IB_EVENT_QP_FATAL:
 	case IB_EVENT_QP_REQ_ERR:
 	case IB_EVENT_QP_ACCESS_ERR:
@@ -232,7 +197,7 @@ static int create_qp(struct rpcrdma_conn *conn)
 	struct ib_qp_init_attr attr = {
 		.qp_type = IB_QPT_RC,
 		.sq_sig_type = IB_SIGNAL_REQ_WR,
-		.port_num = conn->cm_id->port_num,
+		.port_num = conn->port,
 		.send_cq = conn->cq,
 		.recv_cq = conn->cq,
 		.event_handler = qp_event,
@@ -260,26 +225,44 @@ static int create_qp(struct rpcrdma_conn *conn)
 	return 0;
 }
 
-static int create_queues(struct rpcrdma_conn *conn, struct ib_device *device)
+/* mlx5 cannot give a queue its most entries, least of all with many SGEs in each. */
+static int create_largest_qp(struct rpcrdma_conn *conn)
 {
-	struct ib_pd *pd = ib_alloc_pd(device, 0);
-	struct ib_cq *cq;
+	struct rpcrdma_limits *limits = &conn->limits;
 	int err;
+
+	while ((err = create_qp(conn)) && rpcrdma_limits_lower(limits))
+		rpcrdma_limits_fit(limits, &conn->device->attrs);
+	return err;
+}
+
+static int create_queues(struct rpcrdma_conn *conn)
+{
+	struct ib_pd *pd = ib_alloc_pd(conn->device, 0);
+	struct ib_cq *cq;
 
 	if (IS_ERR(pd))
 		return PTR_ERR(pd);
 	conn->pd = pd;
 
-	cq = ib_alloc_cq_any(device, conn, conn->limits.cq_depth, IB_POLL_WORKQUEUE);
+	cq = ib_alloc_cq_any(conn->device, conn, conn->limits.cq_depth, IB_POLL_WORKQUEUE);
 	if (IS_ERR(cq))
 		return PTR_ERR(cq);
 	conn->cq = cq;
 	conn->ident.cq_id = cq->res.id;
 
-	/* mlx5 cannot give its most entries and its most SGEs to one queue. */
-	while ((err = create_qp(conn)) && conn->limits.send_sges > 1)
-		conn->limits.send_sges /= 2;
-	return err ?: rpcrdma_cm_init_qp(conn);
+	return create_largest_qp(conn) ?: rpcrdma_cm_init_qp(conn);
+}
+
+/* The CM ID holds off the device's removal for now, but on iWARP it goes before the QP. */
+static int hold_device(struct rpcrdma_conn *conn, struct ib_device *device)
+{
+	if (!ib_device_try_get(device))
+		return -ENODEV;
+	conn->device = device;
+	conn->port = conn->cm_id->port_num;
+	conn->quirks = rpcrdma_device_quirks(device, conn->port);
+	return 0;
 }
 
 /**
@@ -299,7 +282,7 @@ bool rpcrdma_conn_open(struct rpcrdma_conn *conn)
 				  dev_name(&device->dev));
 		return false;
 	}
-	err = create_queues(conn, device);
+	err = hold_device(conn, device) ?: create_queues(conn);
 	if (err)
 		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_NO_RESOURCES,
 				  "cannot create queues on %s (error %d)",

@@ -17,6 +17,13 @@ void rpcrdma_conn_advance(struct rpcrdma_conn *conn, enum rpcrdma_state state);
 void rpcrdma_conn_fail_wc(struct rpcrdma_conn *conn, const char *queue,
 			  const struct ib_wc *wc);
 
+/* teardown.c */
+void rpcrdma_conn_stop(struct work_struct *work);
+void rpcrdma_conn_destroy(struct work_struct *work);
+
+/* quirks.c */
+u32 rpcrdma_device_quirks(const struct ib_device *device, u32 port);
+
 /* cm.c */
 int rpcrdma_cm_init_qp(struct rpcrdma_conn *conn);
 
@@ -24,10 +31,18 @@ int rpcrdma_cm_init_qp(struct rpcrdma_conn *conn);
 void rpcrdma_buffers_init(struct rpcrdma_buffers *buffers,
 			  struct rpcrdma_conn *conn,
 			  enum dma_data_direction direction, u32 object_size);
+void rpcrdma_buffer_for_device(struct rpcrdma_buffer *buffer, u32 length);
+void rpcrdma_buffer_for_cpu(struct rpcrdma_buffer *buffer, u32 length);
+
+/* message.c */
+bool rpcrdma_recvs_posted(struct rpcrdma_conn *conn);
+void rpcrdma_recvs_flush(struct rpcrdma_conn *conn);
 
 /* send_queue.c */
 void rpcrdma_sq_init(struct rpcrdma_send_queue *sq);
 void rpcrdma_sq_tick(struct rpcrdma_conn *conn);
+bool rpcrdma_sq_all_reported(struct rpcrdma_conn *conn);
+void rpcrdma_sq_leave_qp(struct rpcrdma_conn *conn);
 void rpcrdma_sq_retire_all(struct rpcrdma_conn *conn);
 
 /* report.c */

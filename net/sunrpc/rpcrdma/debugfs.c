@@ -36,7 +36,7 @@ static void show_ident(struct seq_file *seq, const struct rpcrdma_conn *conn)
 		   rpcrdma_state_name(READ_ONCE(conn->state)));
 	seq_printf(seq, "local: [%s]:%s\n", ident->local.host, ident->local.port);
 	seq_printf(seq, "peer: [%s]:%s\n", ident->peer.host, ident->peer.port);
-	seq_printf(seq, "device: %s\n", dev_name(&conn->pd->device->dev));
+	seq_printf(seq, "device: %s\n", dev_name(&conn->device->dev));
 	seq_printf(seq, "qp: %u\npeer_qp: %u\ncq.id: %u\n", ident->qp, ident->peer_qp,
 		   ident->cq_id);
 }

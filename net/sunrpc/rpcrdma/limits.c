@@ -37,3 +37,20 @@ bool rpcrdma_limits_fit(struct rpcrdma_limits *limits,
 					RPCRDMA_MAX_SIGNAL_INTERVAL);
 	return true;
 }
+
+/**
+ * rpcrdma_limits_lower - ask for less, after a device has refused a send queue
+ * @limits: to be fitted again
+ *
+ * Return: false if its size cannot be why.
+ */
+bool rpcrdma_limits_lower(struct rpcrdma_limits *limits)
+{
+	if (limits->send_depth > RPCRDMA_DEFAULT_SEND_DEPTH * 2)
+		limits->send_depth /= 2;
+	else if (limits->send_sges > 1)
+		limits->send_sges /= 2;
+	else
+		return false;
+	return true;
+}

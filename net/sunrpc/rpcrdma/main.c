@@ -9,12 +9,11 @@
 
 #include "core.h"
 
-/* One less than a power of two, which is what some devices round up to. */
-unsigned int rpcrdma_send_queue_depth = 255;
+unsigned int rpcrdma_send_queue_depth = RPCRDMA_DEFAULT_SEND_DEPTH;
 RPCRDMA_PARAM(send_queue_depth, rpcrdma_send_queue_depth, RPCRDMA_MIN_SEND_DEPTH, 16384);
 MODULE_PARM_DESC(send_queue_depth, "Entries in a new connection's send queue");
 
-/* Writeback may wait for the first of these, but never for the second. */
+/* Writeback may wait for the first of these, and for the second only if a drain will not do. */
 struct workqueue_struct *rpcrdma_stop_wq;
 struct workqueue_struct *rpcrdma_destroy_wq;
 

@@ -10,13 +10,13 @@ static void recv_done(struct ib_cq *cq, struct ib_wc *wc)
 	struct rpcrdma_recv *recv = container_of(wc->wr_cqe, struct rpcrdma_recv, cqe);
 	struct rpcrdma_conn *conn = cq->cq_context;
 
+	recv->posted = false;
 	if (likely(wc->status == IB_WC_SUCCESS)) {
 		/* Data has overtaken the last message of the handshake, which may be lost. */
 		if (unlikely(READ_ONCE(conn->state) == RPCRDMA_HANDSHAKE))
 			rdma_notify(conn->cm_id, IB_EVENT_COMM_EST);
 		recv->length = wc->byte_len;
-		ib_dma_sync_single_for_cpu(cq->device, recv->buffer.dma,
-					   conn->recvs.size, DMA_FROM_DEVICE);
+		rpcrdma_buffer_for_cpu(&recv->buffer, recv->length);
 	} else {
 		recv->length = 0;
 		rpcrdma_conn_fail_wc(conn, "receive", wc);
@@ -34,8 +34,8 @@ static int post_recv(struct rpcrdma_conn *conn, struct rpcrdma_recv *recv)
 	struct ib_recv_wr wr = { .wr_cqe = &recv->cqe, .sg_list = &sge, .num_sge = 1 };
 
 	recv->cqe.done = recv_done;
-	ib_dma_sync_single_for_device(conn->pd->device, sge.addr, sge.length,
-				      DMA_FROM_DEVICE);
+	recv->posted = true;
+	rpcrdma_buffer_for_device(&recv->buffer, sge.length);
 	return ib_post_recv(conn->qp, &wr, NULL);
 }
 
@@ -48,20 +48,46 @@ static int post_recv(struct rpcrdma_conn *conn, struct rpcrdma_recv *recv)
 void rpcrdma_recv_post(struct rpcrdma_recv *recv)
 {
 	struct rpcrdma_conn *conn = recv->buffer.home->conn;
-	int err = -ENOTCONN;
+	int err;
 
-	if (rpcrdma_conn_enter(conn)) {
-		err = post_recv(conn, recv);
-		rpcrdma_conn_leave(conn);
-	}
-	if (likely(!err))
+	if (!rpcrdma_conn_enter(conn)) {
+		rpcrdma_buffer_put(&recv->buffer);
 		return;
-
-	rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_TRANSPORT,
-			  "the device refused a Receive (error %d)", err);
-	rpcrdma_buffer_put(&recv->buffer);
+	}
+	/* bnxt_re can report an error and yet queue the Receive, so teardown frees it. */
+	err = post_recv(conn, recv);
+	if (unlikely(err))
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_TRANSPORT,
+				  "the device refused a Receive (error %d)", err);
+	rpcrdma_conn_leave(conn);
 }
 EXPORT_SYMBOL_NS_GPL(rpcrdma_recv_post, RPCRDMA);
+
+/* In teardown, when the pool no longer grows or shrinks. */
+bool rpcrdma_recvs_posted(struct rpcrdma_conn *conn)
+{
+	struct rpcrdma_recv *recv;
+
+	list_for_each_entry(recv, &conn->recvs.pool.all, buffer.item.all_link)
+		if (recv->posted)
+			return true;
+	return false;
+}
+
+/* Reports the Receives that the device has let go of without a completion. */
+void rpcrdma_recvs_flush(struct rpcrdma_conn *conn)
+{
+	static const struct ib_wc flushed = { .status = IB_WC_WR_FLUSH_ERR };
+	struct rpcrdma_recv *recv;
+
+	list_for_each_entry(recv, &conn->recvs.pool.all, buffer.item.all_link) {
+		if (!recv->posted)
+			continue;
+		recv->posted = false;
+		recv->length = 0;
+		conn->ops->received(recv, &flushed);
+	}
+}
 
 /**
  * rpcrdma_send_fill - write a message with no chunks, as the backchannel sends
@@ -89,21 +115,22 @@ EXPORT_SYMBOL_NS_GPL(rpcrdma_send_fill, RPCRDMA);
 
 /**
  * rpcrdma_send_prepare - make the work request for a message
- * @send: holds the message, which the caller must not touch again
+ * @send: holds the message, which the caller must not touch again, and a fresh op
  * @length: of the message
  *
- * Return: an unsignalled Send.
+ * Return: the Send.
  */
 struct ib_send_wr *rpcrdma_send_prepare(struct rpcrdma_send *send, u32 length)
 {
-	struct ib_pd *pd = send->buffer.home->conn->pd;
+	struct rpcrdma_conn *conn = send->buffer.home->conn;
 
-	ib_dma_sync_single_for_device(pd->device, send->buffer.dma, length,
-				      DMA_TO_DEVICE);
+	if (unlikely(conn->quirks & RPCRDMA_QUIRK_SENDS_BY_REFERENCE) && length >= PAGE_SIZE)
+		send->op.signaled = true;
+	rpcrdma_buffer_for_device(&send->buffer, length);
 	send->sge = (struct ib_sge) {
 		.addr = send->buffer.dma,
 		.length = length,
-		.lkey = pd->local_dma_lkey,
+		.lkey = conn->pd->local_dma_lkey,
 	};
 	send->wr = (struct ib_send_wr) {
 		.opcode = IB_WR_SEND,
@@ -135,8 +162,10 @@ struct ib_send_wr *rpcrdma_probe_prepare(struct rpcrdma_conn *conn, struct rpcrd
 	probe->wr = (struct ib_rdma_wr) { .rkey = 1, .remote_addr = 1 };
 	probe->wr.wr.opcode = opcode;
 	/* On iWARP a Read has exactly one SGE. */
-	probe->wr.wr.sg_list = &probe->sge;
-	probe->wr.wr.num_sge = opcode == IB_WR_RDMA_READ;
+	if (opcode == IB_WR_RDMA_READ) {
+		probe->wr.wr.sg_list = &probe->sge;
+		probe->wr.wr.num_sge = 1;
+	}
 	return &probe->wr.wr;
 }
 EXPORT_SYMBOL_NS_GPL(rpcrdma_probe_prepare, RPCRDMA);

@@ -97,28 +97,38 @@ static void revoke_item(struct rpcrdma_pool *pool, struct rpcrdma_item *item)
 }
 
 /**
- * rpcrdma_pool_trim - end the items that were not needed since the last call
+ * rpcrdma_pool_shed - take out the items that were not needed since the last call
  * @pool: not closed
+ * @surplus: gets them, for rpcrdma_pool_dispose()
  */
-void rpcrdma_pool_trim(struct rpcrdma_pool *pool)
+void rpcrdma_pool_shed(struct rpcrdma_pool *pool, struct list_head *surplus)
 {
-	struct rpcrdma_item *item, *next;
-	LIST_HEAD(surplus);
-
 	spin_lock(&pool->lock);
 	while (pool->count > max(pool->peak, pool->floor)) {
-		list_move(&pop_idle(pool)->all_link, &surplus);
+		list_move(&pop_idle(pool)->all_link, surplus);
 		pool->count--;
 	}
 	pool->peak = pool->lent;
 	spin_unlock(&pool->lock);
+}
+EXPORT_SYMBOL_NS_GPL(rpcrdma_pool_shed, RPCRDMA);
 
-	list_for_each_entry_safe(item, next, &surplus, all_link) {
+/**
+ * rpcrdma_pool_dispose - end the items that a pool has shed
+ * @pool: the pool
+ * @surplus: the items; left empty
+ */
+void rpcrdma_pool_dispose(struct rpcrdma_pool *pool, struct list_head *surplus)
+{
+	struct rpcrdma_item *item, *next;
+
+	list_for_each_entry_safe(item, next, surplus, all_link) {
 		revoke_item(pool, item);
 		pool->ops->free(item);
 	}
+	INIT_LIST_HEAD(surplus);
 }
-EXPORT_SYMBOL_NS_GPL(rpcrdma_pool_trim, RPCRDMA);
+EXPORT_SYMBOL_NS_GPL(rpcrdma_pool_dispose, RPCRDMA);
 
 /**
  * rpcrdma_pool_close - revoke every item, and free those that are not lent

@@ -13,8 +13,8 @@
  * piece always comes, and no waiter depends on that tail.
  *
  * Errors: a chain that has failed, or was refused, retires only after the QP has
- * been drained. Until then the device may report on any of its requests,
- * signalled or not.
+ * been drained or destroyed. Until then the device may report on any of its
+ * requests, signalled or not.
  */
 
 #include "core.h"
@@ -278,15 +278,33 @@ void rpcrdma_sq_tick(struct rpcrdma_conn *conn)
 	spin_unlock(&sq->lock);
 }
 
-/* After the drain. An unsignalled chain that saw no error is taken to be done. */
+/* After a drain. A completion that it did not bring could yet come. */
+bool rpcrdma_sq_all_reported(struct rpcrdma_conn *conn)
+{
+	struct rpcrdma_op *op;
+
+	list_for_each_entry(op, &conn->sq.posted, link)
+		if (op->signaled && op->status == IB_WC_SUCCESS)
+			return false;
+	return true;
+}
+
+/* The QP is about to be destroyed with chains in it, and is no longer polled. */
+void rpcrdma_sq_leave_qp(struct rpcrdma_conn *conn)
+{
+	struct rpcrdma_op *op;
+
+	list_splice_init(&conn->sq.waiting, &conn->sq.posted);
+	list_for_each_entry(op, &conn->sq.posted, link)
+		if (op->leave_qp)
+			op->leave_qp(op);
+}
+
+/* The device has let go. An unsignalled chain that saw no error is taken to be done. */
 void rpcrdma_sq_retire_all(struct rpcrdma_conn *conn)
 {
 	struct rpcrdma_op *op;
 	LIST_HEAD(done);
-
-	/* A completion that the drain did not bring could come for freed memory. */
-	list_for_each_entry(op, &conn->sq.posted, link)
-		WARN_ON_ONCE(op->signaled && op->status == IB_WC_SUCCESS);
 
 	list_splice_init(&conn->sq.waiting, &done);
 	list_splice_init(&conn->sq.posted, &done);

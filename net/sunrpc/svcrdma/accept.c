@@ -12,9 +12,17 @@
 #define OTHER_ENTRY_BYTES	128
 #define RW_MR_BYTES		SZ_4K
 
-static unsigned long buffer_cost(u32 size, u32 object_size)
+static unsigned long buffer_cost(struct ib_device *device, u32 size, u32 object_size)
 {
-	return roundup_pow_of_two(size) + roundup_pow_of_two(object_size);
+	return roundup_pow_of_two(size) + roundup_pow_of_two(object_size) +
+	       (rpcrdma_device_bounces(device) ? PAGE_SIZE << get_order(size) : 0);
+}
+
+/* Whether the RDMA core may register memory for a Read. */
+static bool reads_use_mrs(const struct svcrdma_conn *conn)
+{
+	return conn->claim.origin.fabric == SVCRDMA_IWARP ||
+	       conn->core.cm_id->device->attrs.max_sgl_rd;
 }
 
 /* The most that the connection can come to hold, but for the pages of its chunks. */
@@ -24,15 +32,14 @@ static unsigned long conn_cost(const struct svcrdma_conn *conn)
 	const struct rpcrdma_limits *limits = &core->limits;
 	unsigned long recvs = limits->credits + limits->spare_recvs;
 	unsigned long sends = min(conn->max_sends, limits->send_depth);
-	bool has_mrs = conn->claim.origin.fabric == SVCRDMA_IWARP ||
-		       core->cm_id->device->attrs.max_sgl_rd;
+	u32 mrs = reads_use_mrs(conn) ? min(limits->rw_contexts, limits->send_depth / 4) : 0;
+	struct ib_device *device = core->cm_id->device;
 
 	return sizeof(*conn) +
-	       recvs * buffer_cost(core->terms.recv_size, sizeof(struct svcrdma_call)) +
-	       sends * buffer_cost(core->terms.inline_send, sizeof(struct svcrdma_send)) +
+	       recvs * buffer_cost(device, core->terms.recv_size, sizeof(struct svcrdma_call)) +
+	       sends * buffer_cost(device, core->terms.inline_send, sizeof(struct svcrdma_send)) +
 	       limits->send_depth * SEND_ENTRY_BYTES +
-	       (2 * recvs + limits->send_depth) * OTHER_ENTRY_BYTES +
-	       (has_mrs ? min(limits->rw_contexts, limits->send_depth / 4) * RW_MR_BYTES : 0);
+	       (2 * recvs + limits->send_depth) * OTHER_ENTRY_BYTES + mrs * RW_MR_BYTES;
 }
 
 static enum rpcrdma_refusal charge_conn(struct svcrdma_conn *conn)
@@ -66,9 +73,22 @@ static bool post_receives(struct svcrdma_conn *conn)
 	return !rpcrdma_conn_failed(core);
 }
 
+/* The RDMA core registers in pages of PAGE_SIZE. An adapter that lacks those misplaces data. */
+static bool check_page_size(struct svcrdma_conn *conn)
+{
+	struct ib_device *device = conn->core.cm_id->device;
+
+	if (!reads_use_mrs(conn) || (device->attrs.page_size_cap ?: SZ_4K) & PAGE_SIZE)
+		return true;
+	rpcrdma_conn_fail(&conn->core, RPCRDMA_CAUSE_NO_DEVICE,
+			  "no RDMA device that will do: %s cannot register pages of %lu KiB",
+			  dev_name(&device->dev), PAGE_SIZE / SZ_1K);
+	return false;
+}
+
 static bool set_up(struct svcrdma_conn *conn)
 {
-	if (!rpcrdma_conn_open(&conn->core))
+	if (!check_page_size(conn) || !rpcrdma_conn_open(&conn->core))
 		return false;
 	rpcrdma_conn_start(&conn->core);
 	return post_receives(conn) && rpcrdma_cm_accept(&conn->core);

@@ -34,6 +34,12 @@ static void conn_tick(struct rpcrdma_conn *core)
 	svcrdma_budget_tick(conn);
 }
 
+static void conn_retry(struct rpcrdma_conn *core)
+{
+	svcrdma_sends_retry(to_conn(core));
+	svcrdma_pulls_retry(to_conn(core));
+}
+
 void svcrdma_log_end(const struct rpcrdma_ident *ident, const struct rpcrdma_failure *failure)
 {
 	if (failure->cause != RPCRDMA_CAUSE_CLOSED && failure->cause != RPCRDMA_CAUSE_PEER_CLOSED)
@@ -49,6 +55,7 @@ static void conn_stopped(struct rpcrdma_conn *core)
 	struct svcrdma_call *call, *next;
 	LIST_HEAD(calls);
 
+	svcrdma_sends_cancel(conn);
 	/* First, as the budget moves calls to the ready list. */
 	svcrdma_budget_cancel(conn, &calls);
 	spin_lock(&conn->lock);
@@ -87,6 +94,7 @@ static const struct rpcrdma_conn_ops conn_ops = {
 	.received		= svcrdma_received,
 	.ready			= conn_ready,
 	.tick			= conn_tick,
+	.retry			= conn_retry,
 	.stopped		= conn_stopped,
 	.free			= conn_free,
 	.show			= conn_show,
@@ -141,6 +149,7 @@ struct svcrdma_conn *svcrdma_conn_create(struct svc_xprt *listener, struct rdma_
 	spin_lock_init(&conn->lock);
 	INIT_LIST_HEAD(&conn->ready);
 	INIT_LIST_HEAD(&conn->starved);
+	INIT_LIST_HEAD(&conn->unmapped);
 	svcrdma_pulls_init(conn);
 	init_xprt(&conn->xprt, listener, &cm_id->route.addr);
 	init_core(&conn->core, cm_id->device);

@@ -7,8 +7,8 @@
  * payload's pages are the connection's, so a stream of WRITEs allocates only a
  * head for each. They are charged to the budget for as long as it keeps them.
  *
- * On iWARP each Read needs an MR, and a QP has few. So a pull goes as far as the
- * MRs last, and round again for the rest.
+ * On iWARP each Read needs an MR, and a QP has few. Mappings too can run out. So
+ * a pull goes as far as they last, and round again for the rest.
  */
 
 #include "svcrdma.h"
@@ -22,7 +22,8 @@
  * @op: the Reads of the current round
  * @reads: their mappings
  * @posted: when they were submitted
- * @starved_since: when the pull began to wait for an MR; 0 if it does not
+ * @starved_since: when the pull began to wait; 0 if it does not
+ * @starved_of: what it waits for
  * @next: where in the RPC message the next round starts
  * @all_posted: there is no next round
  * @buf: the whole RPC message
@@ -38,6 +39,7 @@ struct svcrdma_pull {
 	struct svcrdma_transfer reads;
 	ktime_t posted;
 	ktime_t starved_since;
+	enum rpcrdma_resource starved_of;
 	u32 next;
 	bool all_posted;
 	struct xdr_buf buf;
@@ -174,7 +176,7 @@ static struct svcrdma_pull *pull_get(struct svcrdma_conn *conn, struct svcrdma_c
 {
 	const struct svcrdma_call_layout *layout = &call->layout;
 	u32 page_len = layout->length - layout->head_length;
-	int node = ibdev_to_node(conn->core.pd->device);
+	int node = ibdev_to_node(conn->core.device);
 	struct svcrdma_pull *pull = pull_borrow(conn, node);
 	struct page *head = NULL;
 	bool funded;
@@ -209,17 +211,35 @@ void svcrdma_pull_put(struct svcrdma_pull *pull)
 	rpcrdma_pool_give(&pull->conn->pulls, &pull->item);
 }
 
-/* Any MRs that it held are back, so every starved pull may try again. */
-static void end_round(struct svcrdma_pull *pull, bool starved)
+/*
+ * Any MRs that it held are back, so every starved pull may try again. One that
+ * got no MR waits for another pull to end, and one that got no mapping for
+ * svcrdma_pulls_retry().
+ */
+static void end_round(struct svcrdma_pull *pull, int err)
 {
 	struct svcrdma_conn *conn = pull->conn;
 
 	spin_lock(&conn->lock);
 	conn->pulling--;
 	list_add_tail(&pull->call->link, &conn->starved);
-	if (!starved || !conn->pulling)
+	if (!err || (err == -EAGAIN && !conn->pulling))
 		list_splice_init(&conn->starved, &conn->ready);
 	svcrdma_announce_calls(conn);
+}
+
+void svcrdma_pulls_retry(struct svcrdma_conn *conn)
+{
+	spin_lock(&conn->lock);
+	list_splice_init(&conn->starved, &conn->ready);
+	svcrdma_announce_calls(conn);
+}
+
+static void reads_leave_qp(struct rpcrdma_op *op)
+{
+	struct svcrdma_pull *pull = container_of(op, struct svcrdma_pull, op);
+
+	svcrdma_transfer_leave_qp(&pull->reads, &pull->conn->core);
 }
 
 /* After an error the connection has failed, and teardown releases the call. */
@@ -238,7 +258,7 @@ static void reads_retired(struct rpcrdma_op *op)
 	}
 	pull->all_posted &= op->status == IB_WC_SUCCESS;
 	svcrdma_transfer_release(&pull->reads, core);
-	end_round(pull, false);
+	end_round(pull, 0);
 }
 
 static int add_read(const struct svcrdma_extent *extent, void *context)
@@ -261,16 +281,26 @@ static void post_round(struct svcrdma_conn *conn, struct svcrdma_pull *pull)
 	u32 xid = pull->call->header.xid;
 
 	if (pull->starved_since)
-		rpcrdma_wait_end(core, RPCRDMA_MR, xid, pull->starved_since);
+		rpcrdma_wait_end(core, pull->starved_of, xid, pull->starved_since);
 	pull->starved_since = 0;
 	pull->next = pull->reads.end;
 	pull->posted = ktime_get();
 
 	rpcrdma_op_init(core, &pull->op, xid, reads_retired);
 	pull->op.signaled = true;
+	pull->op.leave_qp = reads_leave_qp;
 	pull->op.bytes = pull->reads.bytes;
 	trace_svcrdma_post_read_chunk(&core->ident, pull->op.cid, xid, pull->reads.requests);
 	svcrdma_submit(conn, &pull->op, svcrdma_transfer_chain(&pull->reads, core, NULL));
+}
+
+static void note_starving(struct svcrdma_pull *pull, enum rpcrdma_resource resource)
+{
+	if (pull->starved_since)
+		return;
+	pull->starved_of = resource;
+	pull->starved_since = rpcrdma_wait_start(&pull->conn->core, resource,
+						 pull->call->header.xid);
 }
 
 /* In an entered connection. The call will come back on the ready list. */
@@ -290,12 +320,14 @@ static void start_round(struct svcrdma_conn *conn, struct svcrdma_pull *pull)
 		return;
 	}
 
-	if (err == -EAGAIN && !pull->starved_since)
-		pull->starved_since = rpcrdma_wait_start(&conn->core, RPCRDMA_MR, call->header.xid);
-	else if (err && err != -EAGAIN)
+	if (svcrdma_is_shortage(err))
+		note_starving(pull, err == -EAGAIN ? RPCRDMA_MR : RPCRDMA_MEMORY);
+	else if (err)
 		rpcrdma_conn_fail(&conn->core, RPCRDMA_CAUSE_NO_RESOURCES,
 				  "cannot map memory for an RDMA Read (error %d)", err);
 	end_round(pull, err);
+	if (err && err != -EAGAIN)
+		rpcrdma_conn_retry_soon(&conn->core);
 }
 
 static int copy_inline(const struct svcrdma_extent *extent, void *context)

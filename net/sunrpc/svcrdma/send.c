@@ -35,6 +35,11 @@ static void send_posting(struct rpcrdma_op *op)
 				send->core.wr.ex.invalidate_rkey);
 }
 
+static void send_leave_qp(struct rpcrdma_op *op)
+{
+	svcrdma_transfer_leave_qp(&op_to_send(op)->writes, send_conn(op_to_send(op)));
+}
+
 static void trace_writes(const struct rpcrdma_ident *ident, const struct rpcrdma_op *op)
 {
 	if (likely(!op->failed_early))
@@ -101,6 +106,79 @@ void svcrdma_submit(struct svcrdma_conn *conn, struct rpcrdma_op *op, struct ib_
 		svcrdma_count(SVCRDMA_SQ_STARVED);
 }
 
+static void submit_send(struct svcrdma_send *send)
+{
+	struct rpcrdma_conn *core = send_conn(send);
+
+	svcrdma_submit(to_conn(core), &send->core.op,
+		       svcrdma_transfer_chain(&send->writes, core, &send->core.wr));
+}
+
+static void wait_for_mappings(struct svcrdma_send *send)
+{
+	struct svcrdma_conn *conn = to_conn(send_conn(send));
+	struct rpcrdma_op *op = &send->core.op;
+
+	op->wait_start = rpcrdma_wait_start(&conn->core, RPCRDMA_MEMORY, op->xid);
+	spin_lock(&conn->lock);
+	list_add_tail(&op->link, &conn->unmapped);
+	spin_unlock(&conn->lock);
+	rpcrdma_conn_retry_soon(&conn->core);
+}
+
+/* Only the retry worker, and then teardown, take sends off the list. */
+static struct rpcrdma_op *first_unmapped(struct svcrdma_conn *conn)
+{
+	struct rpcrdma_op *op;
+
+	spin_lock(&conn->lock);
+	op = list_first_entry_or_null(&conn->unmapped, struct rpcrdma_op, link);
+	spin_unlock(&conn->lock);
+	return op;
+}
+
+static void end_wait(struct svcrdma_conn *conn, struct rpcrdma_op *op)
+{
+	spin_lock(&conn->lock);
+	list_del(&op->link);
+	spin_unlock(&conn->lock);
+	rpcrdma_wait_end(&conn->core, RPCRDMA_MEMORY, op->xid, op->wait_start);
+	op->wait_start = 0;
+}
+
+/* In an entered connection. Posts the sends that can now be mapped. */
+void svcrdma_sends_retry(struct svcrdma_conn *conn)
+{
+	struct rpcrdma_op *op;
+	int err = 0;
+
+	while ((op = first_unmapped(conn)) &&
+	       !(err = svcrdma_transfer_map(&op_to_send(op)->writes, &conn->core))) {
+		end_wait(conn, op);
+		submit_send(op_to_send(op));
+	}
+	if (!err)
+		svcrdma_write_space(conn);
+	else if (svcrdma_is_shortage(err))
+		rpcrdma_conn_retry_soon(&conn->core);
+	else
+		rpcrdma_conn_fail(&conn->core, RPCRDMA_CAUSE_NO_RESOURCES,
+				  "cannot map memory for an RDMA Write (error %d)", err);
+}
+
+/* The connection has stopped, so the sends that wait for mappings count as flushed. */
+void svcrdma_sends_cancel(struct svcrdma_conn *conn)
+{
+	struct rpcrdma_op *op;
+
+	while ((op = first_unmapped(conn))) {
+		end_wait(conn, op);
+		op->status = IB_WC_WR_FLUSH_ERR;
+		op->failed_early = true;
+		send_retired(op);
+	}
+}
+
 /* @invalidate is a key of the client's for the Send to invalidate, or NULL. */
 void svcrdma_send_post(struct svcrdma_send *send, u32 length, const u32 *invalidate)
 {
@@ -113,9 +191,12 @@ void svcrdma_send_post(struct svcrdma_send *send, u32 length, const u32 *invalid
 	}
 	if (send->writes.bytes) {
 		send->core.op.signaled = true;
+		send->core.op.leave_qp = send_leave_qp;
 		send->core.op.bytes = send->writes.bytes;
 		svcrdma_budget_count_reply(to_conn(core), send->writes.bytes);
 	}
-	svcrdma_submit(to_conn(core), &send->core.op,
-		       svcrdma_transfer_chain(&send->writes, core, wr));
+	if (unlikely(send->writes.deferred))
+		wait_for_mappings(send);
+	else
+		submit_send(send);
 }

@@ -10,7 +10,7 @@
  *   send	a Send, with the RDMA Writes before it, until they have completed
  *
  * No nfsd thread ever waits for the fabric. A call that needs RDMA Reads, and a
- * reply that lacks room in the send queue, wait on the connection.
+ * reply that lacks mappings or room in the send queue, wait on the connection.
  */
 #ifndef _SVCRDMA_H
 #define _SVCRDMA_H
@@ -64,7 +64,8 @@ struct svcrdma_watchdog {
  * @last_fault: of the last call that was refused
  * @lock: guards the rest
  * @ready: calls for an nfsd thread to look at
- * @starved: calls whose pull waits for an MR
+ * @starved: calls whose pull waits for an MR or a mapping
+ * @unmapped: sends whose Writes do; may be tested for emptiness without the lock
  * @pulling: calls whose pull may hold MRs
  */
 struct svcrdma_conn {
@@ -88,6 +89,7 @@ struct svcrdma_conn {
 	spinlock_t lock;	/* see above */
 	struct list_head ready;
 	struct list_head starved;
+	struct list_head unmapped;
 	u32 pulling;
 };
 
@@ -137,6 +139,7 @@ struct svcrdma_call {
  * @end: where in the RPC message the last piece ends
  * @bytes: in all pieces
  * @requests: work requests for all pieces
+ * @deferred: none of them is mapped yet
  */
 struct svcrdma_transfer {
 	struct list_head pieces;
@@ -144,6 +147,7 @@ struct svcrdma_transfer {
 	u32 end;
 	u32 bytes;
 	u32 requests;
+	bool deferred;
 };
 
 struct svcrdma_send {
@@ -270,6 +274,7 @@ bool svcrdma_is_long_gss_setup(const struct kvec *head);
 void svcrdma_pulls_init(struct svcrdma_conn *conn);
 u32 svcrdma_pull_cost(const struct svcrdma_call *call);
 bool svcrdma_pull(struct svcrdma_call *call, struct xdr_buf *arg);
+void svcrdma_pulls_retry(struct svcrdma_conn *conn);
 void svcrdma_pull_put(struct svcrdma_pull *pull);
 
 /* pages.c */
@@ -281,14 +286,24 @@ void svcrdma_pages_drop(struct svcrdma_held_pages *held);
 void svcrdma_transfer_init(struct svcrdma_transfer *transfer, enum dma_data_direction direction);
 int svcrdma_transfer_add(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn,
 			 const struct xdr_buf *buf, struct svcrdma_extent extent);
+int svcrdma_transfer_map(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn);
 struct ib_send_wr *svcrdma_transfer_chain(struct svcrdma_transfer *transfer,
 					  struct rpcrdma_conn *conn, struct ib_send_wr *next);
+void svcrdma_transfer_leave_qp(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn);
 void svcrdma_transfer_release(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn);
+
+/* Whether a transfer's error will pass: no MR, no room in swiotlb or the IOMMU, no memory. */
+static inline bool svcrdma_is_shortage(int err)
+{
+	return err == -EAGAIN || err == -EIO || err == -ENOMEM;
+}
 
 /* send.c */
 struct svcrdma_send *svcrdma_send_get(struct svcrdma_conn *conn, u32 xid);
 void svcrdma_send_put(struct svcrdma_send *send);
 void svcrdma_send_post(struct svcrdma_send *send, u32 length, const u32 *invalidate);
+void svcrdma_sends_retry(struct svcrdma_conn *conn);
+void svcrdma_sends_cancel(struct svcrdma_conn *conn);
 void svcrdma_submit(struct svcrdma_conn *conn, struct rpcrdma_op *op, struct ib_send_wr *chain);
 
 /* reply.c */

@@ -8,10 +8,19 @@
 
 #include "svcrdma.h"
 
+enum piece_state {
+	PIECE_UNMAPPED,		/* a Write that waits for mappings */
+	PIECE_READY,		/* it has a mapping and work requests */
+	PIECE_MAPPED,		/* the work requests have gone with the QP */
+};
+
 /* A Write holds a reference to each page, so nfsd may let go of them at once. */
 struct piece {
 	struct list_head link;
 	struct rdma_rw_ctx rw;
+	enum piece_state state;
+	u32 handle;
+	u64 offset;
 	u32 entries;
 	struct scatterlist sg[];
 };
@@ -41,11 +50,47 @@ static struct piece *piece_create(struct rpcrdma_cursor *cursor, struct piece_li
 
 	if (!piece)
 		return NULL;
+	piece->state = PIECE_UNMAPPED;
 	sg_init_table(piece->sg, entries);
 	piece->entries = rpcrdma_cursor_to_folios(cursor, piece->sg, entries, most.folio_pages) ?:
 			 rpcrdma_cursor_to_sg(cursor, piece->sg, entries);
 	sg_mark_end(&piece->sg[piece->entries - 1]);
 	return piece;
+}
+
+static int map_piece(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn,
+		     struct piece *piece)
+{
+	int requests = rdma_rw_ctx_init(&piece->rw, conn->qp, conn->port, piece->sg, piece->entries,
+					0, piece->offset, piece->handle, transfer->direction);
+
+	if (requests < 0)
+		return requests;
+	piece->state = PIECE_READY;
+	transfer->requests += requests;
+	return 0;
+}
+
+static void unmap_piece(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn,
+			struct piece *piece)
+{
+	if (likely(piece->state == PIECE_READY))
+		rdma_rw_ctx_destroy(&piece->rw, conn->qp, conn->port, piece->sg, piece->entries,
+				    transfer->direction);
+	else if (piece->state == PIECE_MAPPED)
+		ib_dma_unmap_sg(conn->device, piece->sg, piece->entries, transfer->direction);
+	piece->state = PIECE_UNMAPPED;
+}
+
+/* Writes that each kept what they had could wait for one another for ever. */
+static void defer_mapping(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn)
+{
+	struct piece *piece;
+
+	list_for_each_entry(piece, &transfer->pieces, link)
+		unmap_piece(transfer, conn, piece);
+	transfer->requests = 0;
+	transfer->deferred = true;
 }
 
 /* Adds a piece from the front of @rest, which moves past it. */
@@ -55,22 +100,23 @@ static int add_piece(struct svcrdma_transfer *transfer, struct rpcrdma_conn *con
 {
 	struct rpcrdma_cursor cursor = rpcrdma_cursor(buf, rest->start, rest->length);
 	struct piece *piece = piece_create(&cursor, most);
-	int requests;
+	int err;
 
 	if (!piece)
 		return -ENOMEM;
-	requests = rdma_rw_ctx_init(&piece->rw, conn->qp, conn->cm_id->port_num, piece->sg,
-				    piece->entries, 0, rest->offset, rest->handle,
-				    transfer->direction);
-	if (requests < 0) {
+	piece->handle = rest->handle;
+	piece->offset = rest->offset;
+	err = transfer->deferred ? 0 : map_piece(transfer, conn, piece);
+	if (unlikely(svcrdma_is_shortage(err)) && transfer->direction == DMA_TO_DEVICE) {
+		defer_mapping(transfer, conn);
+	} else if (unlikely(err)) {
 		kfree(piece);
-		return requests;
+		return err;
 	}
 
 	for (u32 i = 0; transfer->direction == DMA_TO_DEVICE && i < piece->entries; i++)
 		get_page(sg_page(&piece->sg[i]));
 	list_add(&piece->link, &transfer->pieces);
-	transfer->requests += requests;
 	transfer->bytes += cursor.offset - rest->start;
 	transfer->end = cursor.offset;
 	svcrdma_extent_skip(rest, cursor.offset - rest->start);
@@ -80,13 +126,16 @@ static int add_piece(struct svcrdma_transfer *transfer, struct rpcrdma_conn *con
 /*
  * Adds the movement of one remote extent of @buf, in an entered connection.
  *
+ * Writes that lack mappings or MRs are added all the same, and @transfer->deferred
+ * is set. Reads go as far as those last.
+ *
  * Return: 0 or an errno; -EAGAIN if the QP has no MR to spare. The pieces that
  * were made stay either way.
  */
 int svcrdma_transfer_add(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn,
 			 const struct xdr_buf *buf, struct svcrdma_extent extent)
 {
-	u32 mr_pages = conn->pd->device->attrs.max_fast_reg_page_list_len;
+	u32 mr_pages = conn->device->attrs.max_fast_reg_page_list_len;
 	int err = 0;
 
 	while (extent.length && !err) {
@@ -96,13 +145,33 @@ int svcrdma_transfer_add(struct svcrdma_transfer *transfer, struct rpcrdma_conn 
 			.folio_pages = min_not_zero(mr_pages, MAX_MR_PAGES),
 		};
 
-		/* An MR refuses the gap that bounce buffers may put beside a partial page. */
+		/*
+		 * An MR refuses the gap that bounce buffers may put beside a partial
+		 * page (-EINVAL), and there may be only a few of those left (-EIO).
+		 */
 		do {
 			err = add_piece(transfer, conn, buf, &extent, most);
 			most = (struct piece_limits) { .entries = most.entries / 2 };
-		} while (err == -EINVAL && most.entries);
+		} while ((err == -EINVAL || err == -EIO) && most.entries);
 	}
 	return err;
+}
+
+/* Tries again for a deferred transfer. Return: 0, or an errno with nothing mapped. */
+int svcrdma_transfer_map(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn)
+{
+	struct piece *piece;
+
+	list_for_each_entry(piece, &transfer->pieces, link) {
+		int err = map_piece(transfer, conn, piece);
+
+		if (err) {
+			defer_mapping(transfer, conn);
+			return err;
+		}
+	}
+	transfer->deferred = false;
+	return 0;
 }
 
 /* Return: a chain of all the work requests, which goes on with @next. */
@@ -112,8 +181,23 @@ struct ib_send_wr *svcrdma_transfer_chain(struct svcrdma_transfer *transfer,
 	struct piece *piece;
 
 	list_for_each_entry(piece, &transfer->pieces, link)
-		next = rdma_rw_ctx_wrs(&piece->rw, conn->qp, conn->cm_id->port_num, NULL, next);
+		next = rdma_rw_ctx_wrs(&piece->rw, conn->qp, conn->port, NULL, next);
 	return next;
+}
+
+/*
+ * The RDMA core needs the QP to end a context, but the device may use the pages
+ * until the QP has gone. So the core is given no entries to unmap.
+ */
+void svcrdma_transfer_leave_qp(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn)
+{
+	struct piece *piece;
+
+	list_for_each_entry(piece, &transfer->pieces, link) {
+		rdma_rw_ctx_destroy(&piece->rw, conn->qp, conn->port, piece->sg, 0,
+				    transfer->direction);
+		piece->state = PIECE_MAPPED;
+	}
 }
 
 /* The chain has retired, or was never submitted. */
@@ -122,8 +206,7 @@ void svcrdma_transfer_release(struct svcrdma_transfer *transfer, struct rpcrdma_
 	struct piece *piece, *next;
 
 	list_for_each_entry_safe(piece, next, &transfer->pieces, link) {
-		rdma_rw_ctx_destroy(&piece->rw, conn->qp, conn->cm_id->port_num, piece->sg,
-				    piece->entries, transfer->direction);
+		unmap_piece(transfer, conn, piece);
 		for (u32 i = 0; transfer->direction == DMA_TO_DEVICE && i < piece->entries; i++)
 			put_page(sg_page(&piece->sg[i]));
 		kfree(piece);

@@ -8,13 +8,13 @@
 
 #include "svcrdma.h"
 
-/* While replies wait for the send queue or for the client, more calls would pile them up. */
+/* While replies wait for mappings, the send queue or the client, more would pile up. */
 static bool has_room(const struct svcrdma_conn *conn)
 {
 	const struct rpcrdma_conn *core = &conn->core;
 
 	return READ_ONCE(core->state) == RPCRDMA_ESTABLISHED && !rpcrdma_sq_backlogged(core) &&
-	       READ_ONCE(core->sends.pool.lent) < conn->max_sends &&
+	       list_empty(&conn->unmapped) && READ_ONCE(core->sends.pool.lent) < conn->max_sends &&
 	       svcrdma_budget_allows_reply(conn);
 }
 
@@ -22,7 +22,12 @@ static int svcrdma_has_wspace(struct svc_xprt *xprt)
 {
 	if (likely(has_room(xprt_to_conn(xprt))))
 		return true;
-	/* Pairs with svcrdma_write_space(): it sees the caller's flags, or we see its room. */
+	/*
+	 * Pairs with svcrdma_write_space(). The caller has set XPT_DATA, which is no
+	 * barrier, and reads the room; the other side makes room and reads the flag.
+	 * On a weakly ordered CPU both could read the old value, and the call would
+	 * wait for good. A first call races in this way with RPCRDMA_ESTABLISHED.
+	 */
 	smp_mb();
 	return has_room(xprt_to_conn(xprt));
 }

@@ -3,6 +3,7 @@
  * What the client adds to a connection, from its first byte to its last.
  */
 
+#include "mapping.h"
 #include "xprtrdma.h"
 #include <trace/events/xprtrdma.h>
 
@@ -14,9 +15,6 @@
 
 /* Receives for calls that are sent when no memory can be had. */
 #define RESERVED_RECVS	2
-
-/* Making an MR is a slow firmware command, so they are kept from burst to burst. */
-#define MR_TRIM_TICKS	(12 * HZ / RPCRDMA_TICK)
 
 void xprtrdma_post_recv(struct xprtrdma_conn *conn, struct rpcrdma_recv *recv)
 {
@@ -36,8 +34,7 @@ static void conn_tick(struct rpcrdma_conn *core)
 
 	xprtrdma_watchdog_tick(conn);
 	rpcrdma_pool_trim(&conn->owner->calls);
-	if (++conn->ticks % MR_TRIM_TICKS == 0)
-		rpcrdma_pool_trim(&conn->mrs);
+	xprtrdma_mrs_tick(conn);
 }
 
 static void conn_stopped(struct rpcrdma_conn *core)
@@ -45,7 +42,7 @@ static void conn_stopped(struct rpcrdma_conn *core)
 	struct xprtrdma_conn *conn = to_conn(core);
 	struct xprtrdma_xprt *owner = conn->owner;
 
-	rpcrdma_pool_close(&conn->mrs);
+	xprtrdma_mrs_close(conn);
 	xprtrdma_flights_end(conn);
 
 	/* Only now, when no task's memory is exposed, may tasks encode afresh. */
@@ -101,11 +98,13 @@ struct xprtrdma_conn *xprtrdma_conn_alloc(struct xprtrdma_xprt *owner)
 
 static bool fit_mrs(struct xprtrdma_conn *conn)
 {
-	struct ib_device *device = conn->core.pd->device;
+	struct ib_device *device = conn->core.device;
+	u64 most;
 
+	conn->mr_page_size = xprtrdma_mr_page_size(device->attrs.page_size_cap);
+	most = (u64)device->attrs.max_fast_reg_page_list_len * conn->mr_page_size / PAGE_SIZE;
+	conn->mr_pages = min_t(u64, READ_ONCE(xprtrdma_settings.mr_pages), most);
 	conn->max_mrs = READ_ONCE(xprtrdma_settings.max_mrs);
-	conn->mr_pages = min(READ_ONCE(xprtrdma_settings.mr_pages),
-			     device->attrs.max_fast_reg_page_list_len);
 	if (device->attrs.device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS &&
 	    conn->mr_pages >= XPRTRDMA_MIN_MR_PAGES)
 		return true;

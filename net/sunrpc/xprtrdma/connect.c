@@ -122,6 +122,41 @@ static bool publish(struct xprtrdma_xprt *owner, struct xprtrdma_conn *conn)
 	return true;
 }
 
+static bool may_be_pursued(const struct rpcrdma_conn *core)
+{
+	return core->failure.cause == RPCRDMA_CAUSE_NO_ANSWER &&
+	       core->failure.stage == RPCRDMA_HANDSHAKE &&
+	       core->quirks & RPCRDMA_QUIRK_CONNECT_GOES_ON;
+}
+
+void xprtrdma_forget_unanswered(struct xprtrdma_xprt *owner)
+{
+	if (owner->unanswered)
+		rpcrdma_conn_put(owner->unanswered);
+	owner->unanswered = NULL;
+}
+
+/*
+ * An iWARP connect cannot be cancelled. irdma repeats its SYN for six minutes, and
+ * keeps the QP and a worker meanwhile. So a transport makes one such attempt at a time.
+ *
+ * Return: false if the last attempt was still under way at @deadline.
+ */
+static bool wait_for_unanswered(struct xprtrdma_xprt *owner, unsigned long deadline)
+{
+	struct rpcrdma_conn *last = owner->unanswered;
+	struct rpcrdma_address peer;
+
+	if (!last)
+		return true;
+	rpcrdma_address_format(&peer, (struct sockaddr *)&owner->xprt.addr);
+	if (!strcmp(peer.host, last->ident.peer.host) &&
+	    !wait_for_completion_timeout(&last->destroyed, max_t(long, deadline - jiffies, 0)))
+		return false;
+	xprtrdma_forget_unanswered(owner);
+	return true;
+}
+
 /* Return: 0 or an errno; -EAGAIN if another attempt is to follow before @deadline. */
 static int attempt(struct xprtrdma_xprt *owner, unsigned long deadline)
 {
@@ -157,7 +192,10 @@ static int attempt(struct xprtrdma_xprt *owner, unsigned long deadline)
 		err = -EAGAIN;
 	else
 		log_failed_attempt(owner, core);
-	rpcrdma_conn_put(core);
+	if (may_be_pursued(core))
+		owner->unanswered = core;
+	else
+		rpcrdma_conn_put(core);
 	return err;
 }
 
@@ -166,6 +204,8 @@ static int attempt_until_settled(struct xprtrdma_xprt *owner)
 	unsigned long deadline = jiffies + CONNECT_TIMEOUT;
 	int err;
 
+	if (!wait_for_unanswered(owner, deadline - MIN_ATTEMPT))
+		return errno_for(RPCRDMA_CAUSE_NO_ANSWER);
 	while ((err = attempt(owner, deadline)) == -EAGAIN)
 		msleep(RETRY_PAUSE_MS);
 	return err;

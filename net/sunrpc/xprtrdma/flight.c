@@ -24,7 +24,7 @@ bool xprtrdma_flights_alloc(struct xprtrdma_conn *conn)
 	u32 count = conn->core.limits.credits;
 
 	conn->flight_array = kvzalloc_node(array_size(count, sizeof(*conn->flight_array)),
-					   GFP_KERNEL, ibdev_to_node(conn->core.pd->device));
+					   GFP_KERNEL, ibdev_to_node(conn->core.device));
 	if (!conn->flight_array)
 		return false;
 	while (count--) {
@@ -277,6 +277,15 @@ static bool wait_detached(struct xprtrdma_xprt *owner, struct xprtrdma_call *cal
 	return wait_event_timeout(owner->detached, !smp_load_acquire(&call->flight), timeout);
 }
 
+/* Where an invalidation would not stop a transfer that has begun, the connection ends. */
+static bool can_fence(struct rpcrdma_conn *core)
+{
+	if (core->quirks & RPCRDMA_QUIRK_KEY_CHECKED_ONCE)
+		rpcrdma_conn_fail(core, RPCRDMA_CAUSE_RESET,
+				  "an abandoned call's memory has to be fenced");
+	return rpcrdma_conn_enter(core);
+}
+
 /* A connection that cannot be entered is about to fence everything anyway. */
 static void start_fence(struct xprtrdma_xprt *owner, struct xprtrdma_call *call)
 {
@@ -285,7 +294,7 @@ static void start_fence(struct xprtrdma_xprt *owner, struct xprtrdma_call *call)
 
 	spin_lock(&owner->lock);
 	flight = call->flight;
-	if (flight && !flight->fencing && rpcrdma_conn_enter(&flight->conn->core)) {
+	if (flight && !flight->fencing && can_fence(&flight->conn->core)) {
 		core = &flight->conn->core;
 		flight->fencing = true;
 		owner->stats.mrs_recovered += list_count_nodes(&flight->mrs);

@@ -12,6 +12,9 @@
 /* So that a READ or WRITE, with Kerberos too, needs no allocation. */
 #define RESERVED_RUNS	3
 
+/* Making an MR is a slow firmware command, so they are kept from burst to burst. */
+#define TRIM_TICKS	(12 * HZ / RPCRDMA_TICK)
+
 static struct xprtrdma_mr *to_mr(struct rpcrdma_item *item)
 {
 	return container_of(item, struct xprtrdma_mr, item);
@@ -22,6 +25,7 @@ static struct rpcrdma_tag no_task(const struct xprtrdma_conn *conn)
 	return (struct rpcrdma_tag) { .client_id = -1, .conn = conn->core.ident.conn };
 }
 
+/* If the driver fails to free it, it is invalid or its PD's only QP has stopped. */
 static void mr_revoke(struct rpcrdma_item *item)
 {
 	struct xprtrdma_mr *mr = to_mr(item);
@@ -51,12 +55,13 @@ static struct xprtrdma_mr *mr_create(struct xprtrdma_conn *conn, const struct rp
 {
 	struct xprtrdma_mr *mr;
 
-	mr = kzalloc_node(sizeof(*mr), gfp, ibdev_to_node(conn->core.pd->device));
+	mr = kzalloc_node(sizeof(*mr), gfp, ibdev_to_node(conn->core.device));
 	if (!mr)
 		return NULL;
 	if (sg_alloc_table(&mr->pages, conn->mr_pages, gfp))
 		goto out_free;
-	mr->ib_mr = ib_alloc_mr(conn->core.pd, IB_MR_TYPE_MEM_REG, conn->mr_pages);
+	mr->ib_mr = ib_alloc_mr(conn->core.pd, IB_MR_TYPE_MEM_REG,
+				conn->mr_pages * (PAGE_SIZE / conn->mr_page_size));
 	if (IS_ERR(mr->ib_mr))
 		goto out_free;
 
@@ -76,6 +81,46 @@ out_free:
 void xprtrdma_mrs_init(struct xprtrdma_conn *conn)
 {
 	rpcrdma_pool_init(&conn->mrs, &mr_ops);
+	INIT_LIST_HEAD(&conn->surplus.mrs);
+}
+
+static void surplus_reaped(struct rpcrdma_op *op)
+{
+	struct xprtrdma_surplus *surplus = container_of(op, struct xprtrdma_surplus, probe.op);
+
+	/* Pairs with xprtrdma_mrs_tick(), which may now reuse the probe. */
+	smp_store_release(&surplus->reaping, false);
+}
+
+/*
+ * An idle MR's last registration may still be in the send queue's unsignalled
+ * tail, and qedr writes to the MR when a later completion reaps that. So surplus
+ * MRs are freed only after a probe has brought one.
+ */
+void xprtrdma_mrs_tick(struct xprtrdma_conn *conn)
+{
+	struct xprtrdma_surplus *surplus = &conn->surplus;
+	struct ib_send_wr *wr;
+
+	/* Pairs with surplus_reaped(). */
+	if (smp_load_acquire(&surplus->reaping))
+		return;
+	rpcrdma_pool_dispose(&conn->mrs, &surplus->mrs);
+	if (++conn->ticks % TRIM_TICKS)
+		return;
+
+	rpcrdma_pool_shed(&conn->mrs, &surplus->mrs);
+	if (list_empty(&surplus->mrs))
+		return;
+	surplus->reaping = true;
+	wr = rpcrdma_probe_prepare(&conn->core, &surplus->probe, IB_WR_RDMA_WRITE, surplus_reaped);
+	rpcrdma_op_submit(&conn->core, &surplus->probe.op, wr);
+}
+
+void xprtrdma_mrs_close(struct xprtrdma_conn *conn)
+{
+	rpcrdma_pool_dispose(&conn->mrs, &conn->surplus.mrs);
+	rpcrdma_pool_close(&conn->mrs);
 }
 
 bool xprtrdma_mrs_reserve(struct xprtrdma_conn *conn)
@@ -137,7 +182,7 @@ static void mr_put(struct xprtrdma_mr *mr)
 /*
  * Maps the next gap-free run of @cursor, and adds its MR to the flight.
  *
- * Return: the MR; -EAGAIN if there is none to be had; or another errno.
+ * Return: the MR; -EAGAIN if none, or no mapping, is to be had; or another errno.
  */
 struct xprtrdma_mr *xprtrdma_mr_map(struct xprtrdma_flight *flight,
 				    struct rpcrdma_cursor *cursor,
@@ -150,7 +195,8 @@ struct xprtrdma_mr *xprtrdma_mr_map(struct xprtrdma_flight *flight,
 	if (!mr)
 		return ERR_PTR(-EAGAIN);
 	ib_mr = mr->ib_mr;
-	entries = xprtrdma_map_run(ib_mr, mr->pages.sgl, mr->conn->mr_pages, cursor, direction);
+	entries = xprtrdma_map_run(ib_mr, mr->pages.sgl, mr->conn->mr_pages,
+				   mr->conn->mr_page_size, cursor, direction);
 	if (entries < 0) {
 		mr_put(mr);
 		return ERR_PTR(entries);
@@ -232,7 +278,7 @@ struct xprtrdma_mr *xprtrdma_mr_find(struct xprtrdma_flight *flight, u32 handle)
 static void mr_release(struct xprtrdma_flight *flight, struct xprtrdma_mr *mr)
 {
 	trace_xprtrdma_mr_unmap(&flight->tag, &mr->region);
-	ib_dma_unmap_sg(flight->conn->core.pd->device, mr->pages.sgl, mr->region.nents,
+	ib_dma_unmap_sg(flight->conn->core.device, mr->pages.sgl, mr->region.nents,
 			mr->region.direction);
 	walk_transient_pages(flight, mr, put_page);
 	list_del(&mr->link);

@@ -114,7 +114,7 @@ out_send:
 /* @lent is how many MRs other flights held before this one looked for its own. */
 static int wait_for_mr(struct xprtrdma_conn *conn, u32 xid, u32 lent)
 {
-	/* With none to come back, only the memory allocator can help. */
+	/* With none to come back, only the memory or DMA allocator can help. */
 	if (!lent)
 		return -ENOBUFS;
 

@@ -87,6 +87,7 @@ static void xprtrdma_destroy(struct rpc_xprt *xprt)
 	/* It has dropped the send lock by now, but may still be running. */
 	cancel_delayed_work_sync(&to_xprtrdma(xprt)->connect_work);
 	xprtrdma_close(xprt);
+	xprtrdma_forget_unanswered(to_xprtrdma(xprt));
 	/* A transport can be taken from a mount that still swaps. */
 	while (atomic_read(&xprt->swapper))
 		xprtrdma_disable_swap(xprt);

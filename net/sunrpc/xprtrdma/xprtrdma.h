@@ -70,6 +70,7 @@ struct xprtrdma_stats {
  * @detached: woken when a call loses its flight
  * @calls: lends &struct xprtrdma_call; trimmed while there is a connection
  * @connect_work: holds the send lock while it is queued or running
+ * @unanswered: an attempt that was given up, and that the adapter may still pursue
  * @last_attempt: when the last connect began
  * @backoff: the least time from that to the next
  * @wants_errno: the task that asked for the connect acts on why it fails
@@ -92,6 +93,7 @@ struct xprtrdma_xprt {
 	struct rpcrdma_pool calls;
 
 	struct delayed_work connect_work;
+	struct rpcrdma_conn *unanswered;
 	unsigned long last_attempt;
 	unsigned long backoff;
 	bool wants_errno;
@@ -202,6 +204,18 @@ struct xprtrdma_watchdog {
 };
 
 /**
+ * struct xprtrdma_surplus - idle MRs on their way out
+ * @mrs: shed by the pool
+ * @reaping: @probe has not retired
+ * @probe: follows their last registrations in the send queue
+ */
+struct xprtrdma_surplus {
+	struct list_head mrs;
+	bool reaping;
+	struct rpcrdma_probe probe;
+};
+
+/**
  * struct xprtrdma_conn - a client's connection
  * @core: its @credits and @in_flight are under the transport's lock
  * @owner: must not be used once the connection has stopped
@@ -211,7 +225,9 @@ struct xprtrdma_watchdog {
  * @abandoned: flights whose task has given up
  * @stall: see &struct xprtrdma_stall
  * @mrs: lends &struct xprtrdma_mr
- * @mr_pages: the most that one MR covers
+ * @surplus: see &struct xprtrdma_surplus
+ * @mr_pages: the most of the host's pages that one MR covers
+ * @mr_page_size: of the pages in an MR's list, which may be smaller
  * @max_mrs: the most in @mrs
  * @ticks: of housekeeping, so far
  * @watchdog: see &struct xprtrdma_watchdog
@@ -227,7 +243,9 @@ struct xprtrdma_conn {
 	u32 abandoned;
 	struct xprtrdma_stall stall;
 	struct rpcrdma_pool mrs;
+	struct xprtrdma_surplus surplus;
 	u32 mr_pages;
+	u32 mr_page_size;
 	u32 max_mrs;
 	u32 ticks;
 	struct xprtrdma_watchdog watchdog;
@@ -326,6 +344,7 @@ void xprtrdma_connect_init(struct xprtrdma_xprt *owner);
 void xprtrdma_connect(struct rpc_xprt *xprt, struct rpc_task *task);
 void xprtrdma_connect_proven(struct xprtrdma_xprt *owner);
 void xprtrdma_close(struct rpc_xprt *xprt);
+void xprtrdma_forget_unanswered(struct xprtrdma_xprt *owner);
 
 /* conn.c */
 struct xprtrdma_conn *xprtrdma_conn_alloc(struct xprtrdma_xprt *owner);
@@ -366,6 +385,8 @@ void xprtrdma_resume(struct xprtrdma_conn *conn, enum rpcrdma_resource resource)
 /* mr.c */
 void xprtrdma_mrs_init(struct xprtrdma_conn *conn);
 bool xprtrdma_mrs_reserve(struct xprtrdma_conn *conn);
+void xprtrdma_mrs_tick(struct xprtrdma_conn *conn);
+void xprtrdma_mrs_close(struct xprtrdma_conn *conn);
 struct xprtrdma_mr *xprtrdma_mr_map(struct xprtrdma_flight *flight,
 				    struct rpcrdma_cursor *cursor,
 				    enum dma_data_direction direction);

@@ -6,6 +6,7 @@
 
 #define PAGE_SHIFT	12
 #define PAGE_SIZE	4096UL
+#define SZ_4K		4096
 #define SZ_64K		65536
 #define XDR_UNIT	4
 

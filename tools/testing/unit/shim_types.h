@@ -38,13 +38,11 @@ static inline u64 DIV_ROUND_UP(u64 dividend, u64 divisor)
 	return (dividend + divisor - 1) / divisor;
 }
 
+#define BIT(bit)		(1UL << (bit))
+
 #define atomic_t		int
 #define atomic_long_t		long
 #define atomic_inc_return(at)	(++*(at))
-
-/* A test fails on any warning that it has not announced. */
-void shim_warn(void);
-#define WARN_ON_ONCE(condition)	((condition) ? shim_warn() : (void)0)
 
 /* A lock is a count, so that a test fails where the kernel would deadlock. */
 #define spinlock_t			int

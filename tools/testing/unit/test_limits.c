@@ -52,11 +52,29 @@ static void the_result_fits_the_device(void)
 	assert_in_range(limits.signal_interval, 1, limits.send_depth / 4);
 }
 
+/* mlx5 takes 2 MiB of entries, which grow with their SGEs. */
+static void a_refused_queue_loses_depth_before_sges(void **state)
+{
+	struct rpcrdma_limits limits = wishes;
+
+	limits.send_depth = 16384;
+	while (limits.send_depth * (132 + 16 * limits.send_sges) > 2 << 20)
+		assert_true(rpcrdma_limits_lower(&limits));
+	assert_int_equal(limits.send_depth, 2048);
+	assert_int_equal(limits.send_sges, wishes.send_sges);
+
+	while (rpcrdma_limits_lower(&limits))
+		;
+	assert_in_range(limits.send_depth, RPCRDMA_DEFAULT_SEND_DEPTH, 511);
+	assert_int_equal(limits.send_sges, 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest limits_tests[] = {
 		cmocka_unit_test(a_large_device_grants_every_wish),
 		cmocka_unit_test(a_useless_device_is_refused),
+		cmocka_unit_test(a_refused_queue_loses_depth_before_sges),
 		property(the_result_fits_the_device),
 	};
 

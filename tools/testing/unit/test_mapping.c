@@ -91,7 +91,7 @@ static void each_mr_covers_exactly_what_stays_mapped(void)
 		int entries;
 
 		platform = draw(DIRECT, BOUNCING);
-		entries = xprtrdma_map_run(&mr, sg, most, &range, DMA_NONE);
+		entries = xprtrdma_map_run(&mr, sg, most, PAGE_SIZE, &range, DMA_NONE);
 		assert_in_range(entries, 1, most);
 		for (int i = 0; i < entries; i++)
 			bytes += sg[i].length;
@@ -108,7 +108,8 @@ static void merging_costs_no_extra_mr(void)
 	struct ib_mr mr = {};
 
 	platform = MERGING;
-	ib_dma_unmap_sg(NULL, sg, xprtrdma_map_run(&mr, sg, MAX_PAGES, &range, DMA_NONE), DMA_NONE);
+	ib_dma_unmap_sg(NULL, sg, xprtrdma_map_run(&mr, sg, MAX_PAGES, PAGE_SIZE, &range, DMA_NONE),
+			DMA_NONE);
 	assert_int_equal(range.remaining, 0);
 }
 
@@ -119,8 +120,18 @@ static void a_failure_can_be_tried_again(void)
 	struct ib_mr mr = {};
 
 	platform = FAILING;
-	assert_int_equal(xprtrdma_map_run(&mr, sg, MAX_PAGES, &range, DMA_NONE), -ENOBUFS);
+	assert_int_equal(xprtrdma_map_run(&mr, sg, MAX_PAGES, PAGE_SIZE, &range, DMA_NONE),
+			 -EAGAIN);
 	assert_int_equal(range.offset, 0);
+}
+
+static void an_mr_has_the_largest_pages_that_divide_ours(void **state)
+{
+	assert_int_equal(xprtrdma_mr_page_size(~0xfffULL), PAGE_SIZE);
+	assert_int_equal(xprtrdma_mr_page_size(PAGE_SIZE / 8 | PAGE_SIZE / 4 | PAGE_SIZE * 512),
+			 PAGE_SIZE / 4);
+	assert_int_equal(xprtrdma_mr_page_size(PAGE_SIZE * 2), 0);
+	assert_int_equal(xprtrdma_mr_page_size(0), SZ_4K);
 }
 
 int main(void)
@@ -129,6 +140,7 @@ int main(void)
 		property(each_mr_covers_exactly_what_stays_mapped),
 		property(merging_costs_no_extra_mr),
 		property(a_failure_can_be_tried_again),
+		cmocka_unit_test(an_mr_has_the_largest_pages_that_divide_ours),
 	};
 
 	return cmocka_run_group_tests(mapping_tests, NULL, NULL);

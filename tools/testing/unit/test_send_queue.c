@@ -127,6 +127,7 @@ static void tear_down(enum ib_wc_status first_status)
 	conn.state = RPCRDMA_FAILED;
 	for (u32 i = device.executed; i < device.posted; i++)
 		report(i, i == device.executed ? first_status : IB_WC_WR_FLUSH_ERR);
+	assert_true(rpcrdma_sq_all_reported(&conn));
 	rpcrdma_sq_retire_all(&conn);
 	assert_int_equal(device.retired, device.chains);
 	assert_int_equal(device.waits, 0);
@@ -202,15 +203,10 @@ static void a_send_that_overtakes_a_read_does_not_retire_it(void **state)
 	assert_false(read.xid);
 
 	/* Nor does a drain that passes it over make it a success. */
-	expect_function_call(shim_warn);
+	assert_false(rpcrdma_sq_all_reported(&conn));
 	rpcrdma_sq_retire_all(&conn);
 	assert_true(read.xid);
 	assert_int_equal(read.status, IB_WC_WR_FLUSH_ERR);
-}
-
-void shim_warn(void)
-{
-	function_called();
 }
 
 static void tick_for(int seconds)
