@@ -8,11 +8,15 @@ LAB := lab/lab
 LINT :=
 
 KERNELS ?= 6.1 6.12 7.3
-TORTURE ?= unit fuzz long faults four-cpus debug debug-faults coverage
+TORTURE ?= unit fuzz long faults four-cpus adapters dma-faults mutants debug \
+	   debug-faults coverage
 # For each provider and each of two NFS versions: 1,028 in all.
 FAULTS ?= 150
 DEBUG_FAULTS ?= 16
 FOUR_CPU_FAULTS ?= 20
+# For each profile, kind of DMA and NFS version: 1,008 in all.
+DMA_FAULTS ?= 42
+PROFILES ?= mlx5 irdma bnxt_re cxgb4 qedr hfi1
 NOW := $(shell date +%s)
 
 ON_THE_OLDEST := test_unloading_after_use or test_a_mount_from_inside
@@ -53,7 +57,7 @@ fuzz:
 	@$(LAB) setup fuzz
 	@$(MAKE) -C fuzz O="$$($(LAB) dir fuzz)" check
 
-vmtest matrix shiptest $(addprefix torture-,long faults four-cpus debug debug-faults): vm-setup
+vmtest matrix shiptest $(addprefix torture-,$(filter-out unit fuzz coverage,$(TORTURE))): vm-setup
 
 vm-setup: | $(PYTHON)
 	@$(LAB) setup lab vmtest
@@ -96,6 +100,19 @@ torture-faults:
 torture-four-cpus:
 	$(call pytest,--cpus 4 --pairings ours-ours test_lab.py test_data.py test_reconnect.py)
 	$(call faults,rxe 16b,$(FOUR_CPU_FAULTS),--cpus 4)
+
+ON_ADAPTERS := --pairings ours-ours test_data.py test_kerberos.py test_reconnect.py
+
+torture-adapters:
+	$(foreach profile,$(PROFILES),$(call pytest,--provider $(profile)+iommu $(ON_ADAPTERS)) &&) true
+	$(call pytest,-m torture test_adapters.py)
+	$(call pytest,--kernel debug --provider mlx5+iommu $(ON_ADAPTERS))
+
+torture-dma-faults:
+	$(call faults,$(PROFILES) $(PROFILES:=+iommu),$(DMA_FAULTS))
+
+torture-mutants:
+	@$(PYTHON) mutants.py $(MUTANTS)
 
 # Each run on the debug kernel adds to the counts that torture-coverage reads.
 DEBUG := --kernel debug --pairings ours-ours

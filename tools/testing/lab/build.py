@@ -13,7 +13,7 @@ from pathlib import Path
 
 from . import cache
 from .guest import Guest
-from .host import CHECKOUT
+from .host import CHECKOUT, TESTING
 from .root import Root
 
 # In the order of loading, as paths from the top of the checkout.
@@ -26,19 +26,30 @@ VARIANTS = {"ours": ("modules", "GCOV_PROFILE=y"),
             "untraced": ("untraced", "KCFLAGS=-DNOTRACE")}
 
 
-def kbuild(root: Root, directory: Path, arguments: str = "") -> None:
-    """Bring directory's copy of the sources up to date, and run make there.
-
-    Kbuild writes beside the sources of external modules, hence the copy.
-    """
+def _copy_sources(directory: Path, *sources: str | Path) -> None:
+    """Kbuild writes beside the sources of external modules, hence a copy."""
     subprocess.run(
         ["rsync", "--recursive", "--checksum", "--delete",
          "--exclude=.*", "--exclude=*.mod.c", "--exclude=/tools/t*",
          "--exclude=/Documentation", "--include=*/", "--include=*.[ch]",
-         "--include=Makefile", "--include=*.mk", "--include=*.conf",
-         "--exclude=*", f"{CHECKOUT}/", directory], check=True)
+         "--include=Makefile", "--include=Kbuild", "--include=*.mk",
+         "--include=*.conf", "--exclude=*", *sources, directory], check=True)
+
+
+def kbuild(root: Root, directory: Path, arguments: str = "") -> None:
+    """Bring directory's copy of the sources up to date, and run make there."""
+    _copy_sources(directory, f"{CHECKOUT}/")
     root.run(f"make -s -j{os.cpu_count()} {arguments} "
              f"KDIR=/lib/modules/{root.release}/build", directory)
+
+
+def kbuild_adapter(root: Root, directory: Path, arguments: str = "") -> None:
+    """Likewise, for softhfi with the files that make it an adapter."""
+    _copy_sources(directory, f"{(CHECKOUT / DRIVER['softhfi']).parent}/",
+                  CHECKOUT / "include", TESTING / "adapter",
+                  TESTING / "adapter/Kbuild")
+    root.run(f"make -s -j{os.cpu_count()} {arguments} "
+             f"-C /lib/modules/{root.release}/build M=$PWD", directory)
 
 
 @functools.cache
@@ -62,6 +73,15 @@ def modules(root: Root, variant: str = "ours") -> dict[str, bytes]:
 
 def driver(root: Root) -> bytes:
     return _stripped(root, "ours")["softhfi"]
+
+
+@functools.cache
+def adapter(root: Root) -> bytes:
+    directory = cache.build_dir(root.path.name, "adapter")
+    with cache.locked(directory):
+        kbuild_adapter(root, directory)
+        root.run("strip --strip-debug -o stripped softhfi.ko", directory)
+        return (directory / "stripped").read_bytes()
 
 
 @dataclass(frozen=True)

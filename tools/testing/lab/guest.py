@@ -7,6 +7,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +17,9 @@ from .host import LabError
 from .root import Root
 
 MEMORY_MIB = 2048
+
+# QEMU is killed when the thread that started it ends. This one never does.
+_LAUNCHER = ThreadPoolExecutor(1)
 
 KERNEL_TROUBLE = re.compile(
     r"WARNING:|BUG:|kernel BUG|Oops|Kernel panic|Call Trace:|UBSAN:"
@@ -45,6 +49,7 @@ class Guest:
         self.installed: set[object] = set()
         self._number = number
         self.memory_mib = MEMORY_MIB
+        self.dma = ""  # a key of qemu.DMA
         self.cpus = qemu.CPUS  # from the next boot on
         self._console = directory / f"{name}.console"
         self._console.touch()
@@ -66,6 +71,12 @@ class Guest:
             self.discard()
             self.memory_mib = mib
 
+    def set_dma(self, dma: str) -> None:
+        """A change powers the guest off."""
+        if dma != self.dma:
+            self.discard()
+            self.dma = dma
+
     def power_on(self) -> Process:
         """Boot from a fresh disk. The guest is up when the process ends."""
         self.discard()
@@ -74,13 +85,13 @@ class Guest:
         fds = [theirs.fileno()]
         argv = qemu.command(self.root, self._console, theirs.fileno(),
                             self.memory_mib, self.cpus,
-                            self._count_instructions)
+                            self._count_instructions, self.dma)
         for index, cable in enumerate(self._cables):
             fds.append(cable.fileno())
             argv += qemu.card(cable.fileno(), self._number, index)
         with theirs:
-            self._qemu = subprocess.Popen(argv, pass_fds=fds,
-                                          stdin=subprocess.DEVNULL)
+            self._qemu = _LAUNCHER.submit(lambda: subprocess.Popen(
+                argv, pass_fds=fds, stdin=subprocess.DEVNULL)).result()
         self._channel = Channel(self.name, ours)
         return self.spawn(self._network_script())
 

@@ -27,6 +27,8 @@ EXCEPTIONS = {
     "tools/testing/unit/shim": "EXPORT_SYMBOL,MACRO_ARG_REUSE",
     "drivers/infiniband/sw/softhfi/wire_user.h":
         "PREFER_DEFINED_ATTRIBUTE_MACRO",
+    # It declares wrappers by macro, and changes a device's verbs.
+    "tools/testing/adapter/": "COMPLEX_MACRO,CONST_STRUCT",
     # GLib's types, and declarations that checkpatch takes for statements.
     "tools/tracing/rdmatrace/": "CAMELCASE,LINE_SPACING,SPACING",
     # libFuzzer's entry point.
@@ -93,12 +95,17 @@ def compile_for(kernel: str) -> None:
     root = Root(kernel)
     # Other kernels' lock guards are not annotated for sparse.
     context = "" if kernel == DEFAULT_KERNEL else "-Wno-context"
+    arguments = ("-k W=1 KCFLAGS=-Werror C=1 "
+                 "CF='-Wsparse-error -Wbitwise -D__CHECK_ENDIAN__ "
+                 # rdmavt's own headers have such arrays.
+                 f"-Wno-flexible-array-array {context}'")
     directory = cache.build_dir(root.path.name, "lint")
     with cache.locked(directory):
-        build.kbuild(root, directory, "-k W=1 KCFLAGS=-Werror C=1 "
-                     "CF='-Wsparse-error -Wbitwise -D__CHECK_ENDIAN__ "
-                     # rdmavt's own headers have such arrays.
-                     f"-Wno-flexible-array-array {context}'")
+        build.kbuild(root, directory, arguments)
+        if kernel == DEFAULT_KERNEL:
+            build.kbuild_adapter(
+                root, cache.build_dir(root.path.name, "lint-adapter"),
+                "-k W=1 KCFLAGS=-Werror")
 
 
 def tracing_tools() -> None:

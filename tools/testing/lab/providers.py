@@ -3,7 +3,7 @@
 
 from dataclasses import dataclass
 
-from . import build
+from . import build, network
 from .guest import Guest
 
 
@@ -12,7 +12,11 @@ class Provider:
     device: str
     link_type: str
     parameters: str = ""
+    dma: str = ""  # an adapter's: "bounce" or "iommu"
 
+
+# See tools/testing/adapter.
+PROFILES = ["mlx5", "irdma", "bnxt_re", "cxgb4", "qedr", "hfi1"]
 
 PROVIDERS = {
     "rxe": Provider("rxe0", "rxe"),
@@ -23,9 +27,15 @@ PROVIDERS = {
                       "max_sge=1 max_mr_pages=32 max_qp_wr=16"),
     # Only the debug kernel has this one.
     "siw": Provider("siw0", "siw"),
+    **{name: Provider("hfi0", "softhfi", f"profile={name}", "bounce")
+       for name in [*PROFILES, "i40iw"]},
+    **{f"{name}+iommu": Provider("hfi0", "softhfi",
+                                 f"profile={name} iommu=1", "iommu")
+       for name in PROFILES},
 }
 
 DRIVER = "/root/softhfi.ko"
+ADAPTER = "/root/adapter.ko"
 ADD_SOFTHFI = "rdma link add hfi0 type softhfi netdev eth0"
 
 
@@ -45,16 +55,23 @@ def add_command(guest: Guest, name: str = "", netdev: str = "eth0") -> str:
             f"type {provider.link_type} netdev {netdev}")
 
 
-def _load_driver(guest: Guest, parameters: str) -> None:
-    if DRIVER not in guest.installed:
-        guest.put(DRIVER, build.driver(guest.root))
-        guest.installed.add(DRIVER)
-    guest.run(f"""modprobe -a $(modinfo -F depends {DRIVER} | tr , ' ')
-                  insmod {DRIVER} {parameters}""")
+def _load_driver(guest: Guest, provider: Provider) -> None:
+    path = ADAPTER if provider.dma else DRIVER
+    if path not in guest.installed:
+        guest.put(path, build.adapter(guest.root) if provider.dma else
+                  build.driver(guest.root))
+        guest.installed.add(path)
+    guest.run(f"""modprobe -a $(modinfo -F depends {path} | tr , ' ')
+                  insmod {path} {provider.parameters}""")
 
 
 def use(guest: Guest, name: str) -> None:
-    """Replace the guest's device, unless it is of this provider already."""
+    """Have the guest run, with a device of this provider and no other.
+
+    It boots afresh if the provider needs another kind of DMA.
+    """
+    guest.set_dma(PROVIDERS[name].dma)
+    network.boot(guest)
     old, new = PROVIDERS[current(guest)], PROVIDERS[name]
     if old == new:
         return
@@ -62,7 +79,7 @@ def use(guest: Guest, name: str) -> None:
               + "; rmmod softhfi" * (old.link_type == "softhfi"))
     guest.installed.discard(old)
     if new.link_type == "softhfi":
-        _load_driver(guest, new.parameters)
+        _load_driver(guest, new)
     guest.installed.add(new)
     guest.run(add_command(guest))
 

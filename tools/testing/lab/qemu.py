@@ -26,6 +26,13 @@ CPU = "max,-la57,-erms,-fsrm"
 KERNEL_ARGS = ("console=ttyS0 loglevel=5 panic=-1 oops=panic mitigations=off "
                "net.ifnames=0 no_timer_check cryptomgr.notests")
 
+# For each kind of DMA, the kernel's arguments and QEMU's. A lazy IOMMU is slow
+# to use an address again, so a stale access finds nothing mapped.
+DMA = {"": ("", ""),
+       "bounce": ("swiotlb=force", ""),
+       "iommu": ("intel_iommu=on iommu.strict=0",
+                 "-device intel-iommu,intremap=off -device edu")}
+
 # Under KVM, a kernel with no root file system has panicked long before this.
 KVM_PROBE_SECONDS = 10
 
@@ -87,15 +94,17 @@ def _quoted(path: Path) -> str:
 
 
 def command(root: Root, console: Path, agent_fd: int, memory_mib: int,
-            cpus: int, count_instructions: bool) -> list[str]:
+            cpus: int, count_instructions: bool, dma: str) -> list[str]:
     """A guest with no network, whose disk forgets all that it is given."""
+    kernel_args, devices = DMA[dma]
     return [
         # QEMU must not outlive a lab that is killed outright.
         "setpriv", "--pdeathsig", "KILL",
         *_program(), *_processor(root, cpus, count_instructions).split(),
-        "-m", str(memory_mib),
+        "-m", str(memory_mib), *devices.split(),
         "-kernel", str(root.vmlinuz), "-initrd", str(root.initramfs()),
-        "-append", KERNEL_ARGS, "-serial", f"file:{console}",
+        "-append", f"{KERNEL_ARGS} {kernel_args}",
+        "-serial", f"file:{console}",
         "-drive",
         f"file={_quoted(root.disk)},format=raw,if=virtio,snapshot=on",
         "-chardev", f"socket,id=agent,fd={agent_fd}",

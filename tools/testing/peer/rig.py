@@ -3,7 +3,7 @@
 
 import random
 
-from lab import Guest, Process, Program, modules, network, nfs, providers
+from lab import Guest, Process, Program, modules, nfs, providers
 
 from . import private_data
 from .client import ScriptedClient
@@ -83,7 +83,6 @@ class Rig:
         return self.guest.running and self in self.guest.installed
 
     def _set_up(self) -> None:
-        network.boot(self.guest)
         providers.use(self.guest, "rxe")
         modules.load(self.guest, "ours")
         nfs.start_server(self.guest)

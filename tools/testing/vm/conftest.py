@@ -7,6 +7,7 @@ from functools import partial
 
 import pytest
 
+import adapter
 from lab import (Guest, LabError, Root, Timeout, coverage, memory, modules,
                  network, nfs, providers, qemu, tracing)
 from lab.guest import MEMORY_MIB
@@ -30,6 +31,9 @@ def pytest_addoption(parser):
 
 
 def pytest_generate_tests(metafunc):
+    marker = metafunc.definition.get_closest_marker("also_over")
+    if marker and metafunc.config.getoption("provider") == "rxe":
+        metafunc.parametrize("provider", ["rxe", *marker.args])
     if "pair" in metafunc.fixturenames:
         metafunc.parametrize(
             "pairing", metafunc.config.getoption("pairings").split(","))
@@ -42,21 +46,33 @@ def memory_of(item):
     return tuple(sizes.get(name, MEMORY_MIB) for name in ("client", "server"))
 
 
-def pytest_collection_modifyitems(config, items):
-    """Group tests by memory, provider and pairing: a change takes seconds."""
-    def parameter(item, name):
-        params = item.callspec.params if hasattr(item, "callspec") else {}
-        return params.get(name, "")
+def parameter(item, name):
+    params = item.callspec.params if hasattr(item, "callspec") else {}
+    return params.get(name, "")
 
+
+def dma_of(item):
+    """The kinds of DMA of the client and of the server."""
+    names = parameter(item, "provider") or item.config.getoption("provider")
+    return [providers.PROVIDERS[name].dma for name in providers.of_pair(names)]
+
+
+def pytest_collection_modifyitems(config, items):
+    """Group tests by machine, provider and pairing: a change takes seconds."""
     def pairing(item):
         return parameter(item, "pairing")
 
     def group(item):
         """Soft-RoCE first, for tests that take the machines as they are."""
-        return ([-mib for mib in memory_of(item)],
+        return ([-mib for mib in memory_of(item)], dma_of(item),
                 parameter(item, "provider").replace("rxe", ""), pairing(item))
 
     def wanted(item):
+        """A run on an adapter leaves out the tests of other devices."""
+        asked = config.getoption("provider")
+        if (providers.PROVIDERS[asked].dma
+                and parameter(item, "provider") not in ("", asked)):
+            return False
         choices = {"pairings": pairing(item),
                    "kernels": config.getoption("kernel")}
         return all(choice in marker.args for name, choice in choices.items()
@@ -111,11 +127,13 @@ def machines(pytestconfig, root):
 
 @pytest.fixture(autouse=True)
 def sized_machines(request):
-    for guest, mib in zip(request.config.stash.get(GUESTS, ()),
-                          memory_of(request.node)):
-        if guest.running and guest.root.is_debug and mib != guest.memory_mib:
+    for guest, mib, dma in zip(request.config.stash.get(GUESTS, ()),
+                               memory_of(request.node), dma_of(request.node)):
+        if (guest.running and guest.root.is_debug
+                and (mib, dma) != (guest.memory_mib, guest.dma)):
             examine(guest)
         guest.set_memory(mib)
+        guest.set_dma(dma)
 
 
 def examine(guest):
@@ -157,7 +175,6 @@ def provider(pytestconfig):
 def guest(machines, provider):
     """One running guest, with whatever modules the last test left in it."""
     _, server = machines
-    network.boot(server)
     providers.use(server, providers.of_pair(provider)[1])
     yield server
     tidy(server)
@@ -166,7 +183,6 @@ def guest(machines, provider):
 @pytest.fixture
 def guests(machines, provider):
     """A running (client, server), with whatever modules were left in them."""
-    network.boot(*machines)
     network.side_by_side(*(partial(providers.use, *choice) for choice
                            in zip(machines, providers.of_pair(provider))))
     drop_orphans(machines[1])
@@ -193,7 +209,7 @@ class Pair:
 
 
 @pytest.fixture
-def pair(guests, pairing):
+def pair(request, guests, pairing):
     """A client and a running nfsd, once for each pairing of transports."""
     client, server = guests
     client_transport, server_transport = pairing.split("-")
@@ -209,8 +225,9 @@ def pair(guests, pairing):
         nfs.start_server(server)
 
     network.side_by_side(prepare_client, prepare_server)
-    return Pair(client, server,
-                client_transport == "ours", server_transport == "ours")
+    with adapter.proving_dma(guests, request.node):
+        yield Pair(client, server,
+                   client_transport == "ours", server_transport == "ours")
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from random import Random
 
+import adapter
 import scenes
 
 DEBUGFS = "/sys/kernel/debug"
@@ -76,6 +77,17 @@ def memory_pressure(stage):
         stage.pair.client.run(f"head -c 4M /dev/zero >{stage.mnt}/dirty")
 
 
+def broken_adapter(stage):
+    adapter.break_queue_pairs(stage.either())
+    scenes.disconnect(stage.pair.client)
+
+
+def full_bounce_pool(stage):
+    kib = stage.random.choice([0, 64, 512])
+    with adapter.bounce_room(stage.either(), kib):
+        stage.pause(3)
+
+
 @contextmanager
 def injecting(guest, names, percent, settings=""):
     """Use the debug kernel's fault injection."""
@@ -126,3 +138,5 @@ ON_ANY_KERNEL = [disconnect, disconnect_while_reconnecting, restart, outage,
                  device_removal, device_removal_while_connecting,
                  killed_writer, writer_killed_in_an_outage, memory_pressure]
 ON_THE_DEBUG_KERNEL = [failed_allocations, injected_disconnects]
+ON_DMA = {"": [], "iommu": [broken_adapter],
+          "bounce": [broken_adapter, full_bounce_pool]}

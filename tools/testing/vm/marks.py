@@ -43,5 +43,12 @@ def over(*providers, torture=()):
                                                 *map(in_torture, torture)])
 
 
+def also_over(*providers):
+    """Run a test with these devices too, between our own client and server."""
+    return pytest.mark.also_over(*(
+        ours_only(name) if isinstance(name, str) else name
+        for name in providers))
+
+
 def cases(**named):
     return [pytest.param(value, id=name) for name, value in named.items()]

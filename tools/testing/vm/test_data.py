@@ -8,13 +8,15 @@ from itertools import accumulate
 import pytest
 
 from lab import nfs, tracing
-from marks import in_torture, ours_alone, ours_only, with_stock
+from marks import also_over, in_torture, ours_alone, ours_only, with_stock
 from workloads import (KIB, MIB, PAGE, VERSIONS, every_shape, exchange,
                        inline_threshold, tasks)
 
-on_both_drivers = pytest.mark.parametrize("provider", [
-    "rxe", ours_only("16b"),
-    pytest.param("16b-9b", marks=[pytest.mark.torture, *with_stock().marks])])
+
+def on_both_drivers_and(*adapters):
+    return also_over("16b", *adapters, pytest.param(
+        "16b-9b", marks=[pytest.mark.torture, *with_stock().marks]))
+
 
 THRESHOLDS = [KIB, 4 * KIB, 8 * KIB]
 LANDMARKS = [
@@ -31,7 +33,7 @@ def around(threshold):
             for length in range(threshold - 600, threshold + 8, 4)]
 
 
-@on_both_drivers
+@on_both_drivers_and("irdma")
 @pytest.mark.parametrize("version", VERSIONS)
 def test_lengths_from_one_byte_to_a_mebibyte(pair, version):
     with pair.mount(version, f"rsize={MIB},wsize={MIB}") as mnt:
@@ -41,7 +43,7 @@ def test_lengths_from_one_byte_to_a_mebibyte(pair, version):
     assert "proto=rdma," in options
 
 
-@on_both_drivers
+@on_both_drivers_and("hfi1")
 @pytest.mark.parametrize("threshold, version", [
     ours_only(KIB, "4.0"),
     with_stock(4 * KIB, "3"),
@@ -56,7 +58,7 @@ def test_every_length_near_the_inline_threshold(pair, threshold, version):
         assert 0 < len(tasks(trace.named(chunk))) < len(lengths)
 
 
-@on_both_drivers
+@on_both_drivers_and(with_stock("qedr"))
 @pytest.mark.parametrize("version", [in_torture("3"), with_stock("4.2")])
 def test_reads_that_end_early_at_the_end_of_the_file(pair, version):
     """The Write chunk on offer is longer than what the server has for it."""
@@ -93,11 +95,11 @@ def copy_in_large_folios(pair):
     return trace
 
 
-@on_both_drivers
+@on_both_drivers_and("cxgb4")
 @pytest.mark.pairings("ours-ours", "stock-ours")
 def test_data_in_large_folios(pair):
     pulls = copy_in_large_folios(pair)
-    if pair.client_is_ours and pair.server_is_ours:
+    if pair.client_is_ours and pair.server_is_ours and not pair.server.dma:
         assert {event.number("sqecount") for event in pulls} == {1}
 
 
@@ -114,7 +116,7 @@ def fio(client, mnt, options, timeout=120):
     assert job["read"]["io_bytes"] == job["write"]["io_bytes"] > 0
 
 
-@on_both_drivers
+@on_both_drivers_and("mlx5")
 def test_fio_with_deep_queues(healthy):
     with healthy.mount() as mnt, \
             tracing(healthy.client, "rpcrdma/xprtrdma_marshal",
@@ -148,7 +150,7 @@ def test_random_lengths(healthy, version, threshold):
 
 
 @pytest.mark.torture
-@pytest.mark.parametrize("provider", ["rxe", ours_only("16b")])
+@also_over("16b")
 @pytest.mark.parametrize("direct", [1, ours_only(0)],
                          ids=["direct", "buffered"])
 @pytest.mark.parametrize("version", [ours_only("3"), "4.2"])

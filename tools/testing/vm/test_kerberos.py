@@ -4,7 +4,7 @@
 import pytest
 
 from lab import kerberos, nfs, tracing
-from marks import ours_only
+from marks import also_over, ours_only
 from workloads import KIB, exchange, fill_directory
 
 LENGTHS = [1, 1021, 3999, 4096, 7999, 8193, 70001, 256 * KIB]
@@ -19,6 +19,7 @@ def data_chunks(trace):
 
 @pytest.mark.parametrize("version", ["4.2", ours_only("3")])
 @pytest.mark.any_provider
+@also_over("bnxt_re")
 def test_every_flavour_carries_data(healthy, version):
     client, server = healthy.client, healthy.server
     names = fill_directory(server, 60)
@@ -37,6 +38,7 @@ def test_every_flavour_carries_data(healthy, version):
 
 
 @pytest.mark.pairings("ours-ours", "stock-stock")
+@also_over("bnxt_re")
 def test_a_large_read_is_the_first_call_under_a_fresh_context(pair):
     """The client can then only guess where the reply's data will start."""
     client, server = pair.client, pair.server

@@ -56,10 +56,11 @@ def endure(pair, version, random, sequence):
 
 
 @ours_alone
+@pytest.mark.own_bounce_buffers
 @pytest.mark.parametrize("version", ["3", "4.2"])
 def test_random_faults_under_load(pair, version, provider, pytestconfig):
     option = pytestconfig.getoption
-    kinds = (faults.ON_ANY_KERNEL
+    kinds = (faults.ON_ANY_KERNEL + faults.ON_DMA[pair.client.dma]
              + faults.ON_THE_DEBUG_KERNEL * (option("kernel") == "debug"))
     print(f"--seed {option('seed')}")
     random = Random(f"{option('seed')} {provider} {version}")

@@ -12,7 +12,8 @@ import pytest
 from fabric import netem
 from faults import allocations_failing
 from lab import Trace, modules, nfs, providers, tracing
-from marks import in_torture, needs_nfsd_netlink, ours_alone, over, slow
+from marks import (also_over, in_torture, needs_nfsd_netlink, ours_alone, over,
+                   slow)
 from observe import (connection, logged, transport, wait_for_event,
                      wait_for_log, wait_for_no_connection,
                      wait_for_no_rdma_objects, xids)
@@ -49,6 +50,7 @@ def calls_accounted_for(pair):
 
 
 @pytest.mark.any_provider
+@also_over("irdma")
 def test_io_survives_disconnects_and_a_server_restart(pair):
     client, server = pair.client, pair.server
     with calls_accounted_for(pair) as trace, pair.mount() as mnt, \
@@ -142,6 +144,7 @@ def is_connected(server, local, peer):
             in server.run("rdma resource show cm_id"))
 
 
+@also_over("qedr")
 def test_io_follows_the_server_to_a_new_address(pair):
     client, server = pair.client, pair.server
     with second_address(server, "192.0.2.11") as address, \
@@ -227,6 +230,7 @@ def test_io_survives_a_bond_failover(pair):
 
 
 @pytest.mark.any_provider
+@also_over("mlx5")
 def test_io_survives_the_removal_of_a_device(pair):
     with calls_accounted_for(pair), pair.mount() as mnt, \
             churning(pair.client, mnt) as keeps_moving:
@@ -276,6 +280,7 @@ def test_a_device_can_go_while_connecting_and_after_a_killed_mount(pair):
 
 
 @slow("ours-ours")
+@also_over("hfi1")
 def test_a_soft_mount_times_out_and_works_again(pair):
     """The READ has lent memory when it times out and its connection goes."""
     client, server = pair.client, pair.server
@@ -302,11 +307,13 @@ def mr_ids(events):
 
 
 @pytest.mark.any_provider
+@also_over("cxgb4")
 def test_a_signal_fences_memory_before_the_caller_goes_on(pair):
     """The late reply finds its chunk gone, which breaks the connection."""
     client, server = pair.client, pair.server
     names = fill_directory(server, 60)
-    with pair.mount("3", "nocto,actimeo=600") as mnt, ExitStack() as stall:
+    with pair.mount("3", "nocto,actimeo=600") as mnt, ExitStack() as stall, \
+            tracing(server, "rpcrdma/svcrdma_wc_recv_flush"):
         client.run(f"[ -r {mnt}/many ]")
         with tracing(server, "rpcrdma/svcrdma_decode_rqst", kib=64), \
                 tracing(client, "rpcrdma/xprtrdma_mr*",
@@ -316,9 +323,8 @@ def test_a_signal_fences_memory_before_the_caller_goes_on(pair):
                 wait_for_event(server, "svcrdma_decode_rqst")
                 ls.kill()
                 ls.wait(timeout=3)
-        with tracing(server, "rpcrdma/svcrdma_wc_recv_flush"):
-            stall.close()
-            wait_for_event(server, "svcrdma_wc_recv_flush", timeout=10)
+        stall.close()
+        wait_for_event(server, "svcrdma_wc_recv_flush", timeout=10)
         listed = client.run(f"cd {mnt}/many; echo *")
         assert transport(client)["connect_count"] == 2
     assert sorted(listed.split()) == sorted(names)
