@@ -117,13 +117,14 @@ def second_address(guest, address):
 
 
 @contextmanager
-def short_of_memory(guest):
+def short_of_memory(guest, room_mib=8):
     """Reclaim runs without pause, and cleans each page as soon as it is dirty.
 
-    With much less than 24 MiB to use, the guest's own programs only thrash.
-    KASAN keeps up to 56 MiB of freed memory from them besides.
+    The kernel's reserve for large atomic allocations can take all 8 MiB.
+    The guest's programs then thrash, and the block may last half a minute,
+    over TCP too. KASAN keeps up to 56 MiB of freed memory from them besides.
     """
-    room = 24 + 56 * guest.root.is_debug
+    room = 80 if guest.root.is_debug else room_mib
     reserve = "/proc/sys/vm/min_free_kbytes"
     usual = guest.run(f"""
         echo $(<{reserve})

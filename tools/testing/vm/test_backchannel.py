@@ -125,7 +125,7 @@ def test_recalls_reach_a_busy_client_that_is_short_of_memory(healthy):
             delegated(healthy, mnt, 24) as names, \
             churning(client, mnt, 16), churning(client, other, 8, name="3"):
         assert len(connections(client)) == 30
-        with short_of_memory(client):
+        with short_of_memory(client, room_mib=24):
             overwrite(server, names).finish(timeout=60)
         assert not delegations(server, names)
         assert {each["connect_count"] for each in transports(client)} == {1}
