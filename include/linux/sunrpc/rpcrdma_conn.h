@@ -170,12 +170,15 @@ struct rpcrdma_send_queue {
  * @RPCRDMA_QUIRK_SENDS_BY_REFERENCE: an unsignalled Send of a page or more is
  *	still read, by TCP, after a later request has completed
  * @RPCRDMA_QUIRK_CONNECT_GOES_ON: a request to connect cannot be cancelled
+ * @RPCRDMA_QUIRK_FALSE_READ_SUCCESS: a Read that fails the QP may be reported as a
+ *	success; the requests after it are flushed
  */
 enum rpcrdma_quirk {
 	RPCRDMA_QUIRK_DMA_AFTER_DRAIN		= BIT(0),
 	RPCRDMA_QUIRK_KEY_CHECKED_ONCE		= BIT(1),
 	RPCRDMA_QUIRK_SENDS_BY_REFERENCE	= BIT(2),
 	RPCRDMA_QUIRK_CONNECT_GOES_ON		= BIT(3),
+	RPCRDMA_QUIRK_FALSE_READ_SUCCESS	= BIT(4),
 };
 
 /**

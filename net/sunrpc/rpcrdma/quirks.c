@@ -19,6 +19,9 @@ static u32 driver_quirks(const struct ib_device *device, u32 port)
 		return RPCRDMA_QUIRK_DMA_AFTER_DRAIN | RPCRDMA_QUIRK_KEY_CHECKED_ONCE;
 	case RDMA_DRIVER_QIB:
 		return RPCRDMA_QUIRK_KEY_CHECKED_ONCE;
+	case RDMA_DRIVER_RXE:
+		/* rxe_completer() sets no status for a response with the wrong opcode. */
+		return RPCRDMA_QUIRK_FALSE_READ_SUCCESS;
 	case RDMA_DRIVER_SIW:
 		return RPCRDMA_QUIRK_SENDS_BY_REFERENCE;
 	default:

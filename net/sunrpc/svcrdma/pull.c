@@ -21,6 +21,7 @@
  * @call: its call
  * @op: the Reads of the current round
  * @reads: their mappings
+ * @witness: see after_reads()
  * @posted: when they were submitted
  * @starved_since: when the pull began to wait; 0 if it does not
  * @starved_of: what it waits for
@@ -37,6 +38,7 @@ struct svcrdma_pull {
 	struct svcrdma_call *call;
 	struct rpcrdma_op op;
 	struct svcrdma_transfer reads;
+	struct ib_rdma_wr witness;
 	ktime_t posted;
 	ktime_t starved_since;
 	enum rpcrdma_resource starved_of;
@@ -275,6 +277,15 @@ static int add_read(const struct svcrdma_extent *extent, void *context)
 	return svcrdma_transfer_add(&pull->reads, &pull->conn->core, &pull->buf, rest);
 }
 
+/* Where a Read's own status cannot be trusted, a Write of no bytes completes the chain. */
+static struct ib_send_wr *after_reads(struct svcrdma_pull *pull)
+{
+	if (!(pull->conn->core.quirks & RPCRDMA_QUIRK_FALSE_READ_SUCCESS))
+		return NULL;
+	pull->witness = (struct ib_rdma_wr) { .wr.opcode = IB_WR_RDMA_WRITE };
+	return &pull->witness.wr;
+}
+
 static void post_round(struct svcrdma_conn *conn, struct svcrdma_pull *pull)
 {
 	struct rpcrdma_conn *core = &conn->core;
@@ -291,7 +302,8 @@ static void post_round(struct svcrdma_conn *conn, struct svcrdma_pull *pull)
 	pull->op.leave_qp = reads_leave_qp;
 	pull->op.bytes = pull->reads.bytes;
 	trace_svcrdma_post_read_chunk(&core->ident, pull->op.cid, xid, pull->reads.requests);
-	svcrdma_submit(conn, &pull->op, svcrdma_transfer_chain(&pull->reads, core, NULL));
+	svcrdma_submit(conn, &pull->op,
+		       svcrdma_transfer_chain(&pull->reads, core, after_reads(pull)));
 }
 
 static void note_starving(struct svcrdma_pull *pull, enum rpcrdma_resource resource)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What real adapters do, and software devices never.
+"""What the drivers of adapters do, and a simple device never.
 
 The test adapter warns of anything that would harm the real one, and a warning
 fails a test. So each test here need only show that its scene took place.
@@ -17,9 +17,10 @@ from lab.providers import PROFILES
 from marks import in_torture, ours_alone, over
 from observe import (CONNECTIONS, connection, connections, logged, transport,
                      wait_for_event, wait_for_log, wait_for_no_rdma_objects)
-from scenes import churning, disconnect, mount_once, server_stalled
+from scenes import (churning, disconnect, mount_once, read_failure_button,
+                    server_stalled)
 from workloads import (KIB, MIB, every_shape, exchange, fill_directory,
-                       inline_threshold, setting)
+                       inline_threshold, noise, setting)
 
 pytestmark = ours_alone
 
@@ -202,6 +203,33 @@ def test_more_buffers_than_the_bounce_pool_holds(healthy, count, inline):
     assert len(views) == count
     assert (sum(view["buffer_bytes"] for view in views)
             > adapter.BOUNCE_POOL_KIB * KIB)
+
+
+@pytest.mark.kernels("6.12")
+@over(torture=["rxe"])
+def test_a_read_that_soft_roce_takes_for_a_success_stores_nothing(pair):
+    """The server's pages hold the last WRITE, which begins like this one.
+
+    So nfsd's reply cache would answer the retransmission. Soft-RoCE warns, and
+    the server is thrown away.
+    """
+    client, server = pair.ours
+    old = noise(8 * KIB)
+    new = old[:KIB] + noise(7 * KIB)
+    client.put("/tmp/old", old)
+    client.put("/tmp/new", new)
+    with read_failure_button(client) as reads_failing, pair.mount("3") as mnt:
+        write = f"dd of={mnt}/file bs=8K oflag=direct conv=notrunc"
+        client.run(f"{write} </tmp/old")
+        with reads_failing(), \
+                tracing(server, "rpcrdma/svcrdma_wc_read*", kib=8) as reads:
+            writer = client.spawn(f"{write} </tmp/new")
+            wait_for_event(server, "svcrdma_wc_read")
+        writer.finish()
+    assert server.get(f"{nfs.EXPORT}/file") == new
+    assert reads[0].name == "svcrdma_wc_read_flush"
+    assert "/rxe_comp.c:" in server.kernel_trouble()[0]
+    server.discard()
 
 
 @pytest.mark.kernels("debug")
