@@ -19,8 +19,8 @@ CPUS = 2
 # The default machine's ACPI tables take the debug kernel minutes to interpret.
 MACHINE = "q35,sata=off,smbus=off"
 KVM = "-accel kvm -cpu host"
-# With ERMS or FSRM, an emulated CPU clears and copies memory byte by byte.
-CPU = "max,-la57,-erms,-fsrm"
+# With ERMS, FSRM or FSRS, an emulated CPU clears and copies memory byte by byte.
+CPU = "max,-la57,-erms,-fsrm,-fsrs"
 
 # The console carries warnings and worse, and nothing else.
 KERNEL_ARGS = ("console=ttyS0 loglevel=5 panic=-1 oops=panic mitigations=off "
