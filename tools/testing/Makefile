@@ -8,8 +8,8 @@ LAB := lab/lab
 LINT :=
 
 KERNELS ?= 6.1 6.12 7.3
-TORTURE ?= unit fuzz long faults four-cpus adapters dma-faults mutants debug \
-	   debug-faults coverage
+TORTURE ?= unit fuzz long faults four-cpus adapters dma-faults mutants arm64 \
+	   debug debug-faults coverage
 # For each provider and each of two NFS versions: 1,028 in all.
 FAULTS ?= 150
 DEBUG_FAULTS ?= 16
@@ -113,6 +113,11 @@ torture-dma-faults:
 
 torture-mutants:
 	@$(PYTHON) mutants.py $(MUTANTS)
+
+# With 64 KiB pages the server takes no large folios for a WRITE, and a huge page of
+# tmpfs would be 512 MiB.
+torture-arm64:
+	$(call pytest,--kernel arm64 -k 'not large_folios' test_lab.py test_data.py test_kerberos.py)
 
 # Each run on the debug kernel adds to the counts that torture-coverage reads.
 DEBUG := --kernel debug --pairings ours-ours

@@ -6,9 +6,10 @@ import sys
 from contextlib import ExitStack, suppress
 
 from . import build, cache, host, modules, network, nfs, providers, qemu
+from .arm64 import ROOTS, root_named
 from .channel import Timeout
 from .guest import Guest
-from .root import DEFAULT_KERNEL, KERNELS, Root
+from .root import DEFAULT_KERNEL
 from .trace import TRACEFS
 
 
@@ -57,7 +58,7 @@ def report(guest: Guest, boot_lines: int, args: argparse.Namespace) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    root = Root(args.kernel)
+    root = root_named(args.kernel)
     if not args.stock:
         build.modules(root)
     if args.softhfi:
@@ -87,7 +88,7 @@ def setup(args: argparse.Namespace) -> int:
 
 
 def build_modules(args: argparse.Namespace) -> int:
-    root = Root(args.kernel)
+    root = root_named(args.kernel)
     build.modules(root)
     print(cache.build_dir(root.path.name, "modules"))
     return 0
@@ -125,7 +126,7 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="lab")
-    parser.add_argument("--kernel", choices=KERNELS, default=DEFAULT_KERNEL)
+    parser.add_argument("--kernel", choices=ROOTS, default=DEFAULT_KERNEL)
     parser.add_argument("--cpus", type=int, default=qemu.CPUS,
                         help=f"of each guest (default {qemu.CPUS})")
     commands = parser.add_subparsers(required=True)

@@ -55,12 +55,14 @@ def kbuild_adapter(root: Root, directory: Path, arguments: str = "") -> None:
 @functools.cache
 def _stripped(root: Root, variant: str) -> dict[str, bytes]:
     """All our modules by name, without their debugging information."""
-    paths = MODULES | DRIVER
+    # softhfi needs rdmavt, which only x86-64 has.
+    paths = MODULES | DRIVER if root.architecture == "x86_64" else MODULES
     folder, arguments = VARIANTS[variant]
     directory = cache.build_dir(root.path.name, folder)
     with cache.locked(directory):
         kbuild(root, directory, arguments)
-        root.run("\n".join(f"strip --strip-debug -o {name}.stripped {path}"
+        strip = f"{root.architecture}-linux-gnu-strip --strip-debug"
+        root.run("\n".join(f"{strip} -o {name}.stripped {path}"
                            for name, path in paths.items()), directory)
         return {name: (directory / f"{name}.stripped").read_bytes()
                 for name in paths}

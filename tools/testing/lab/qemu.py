@@ -16,14 +16,18 @@ LIBRARIES = "usr/lib/x86_64-linux-gnu"
 
 CPUS = 2
 
-# The default machine's ACPI tables take the debug kernel minutes to interpret.
-MACHINE = "q35,sata=off,smbus=off"
+# The default PC's ACPI tables take the debug kernel minutes to interpret.
+MACHINES = {"x86_64": "q35,sata=off,smbus=off",
+            "aarch64": "virt,gic-version=3"}
+CONSOLES = {"x86_64": "ttyS0", "aarch64": "ttyAMA0"}
 KVM = "-accel kvm -cpu host"
-# With ERMS, FSRM or FSRS, an emulated CPU clears and copies memory byte by byte.
+# With ERMS, FSRM or FSRS, emulation clears and copies memory byte by byte.
 CPU = "max,-la57,-erms,-fsrm,-fsrs"
+# A server's CPU without pointer authentication, which is slow to emulate.
+ARM64_CPU = "neoverse-n1"
 
 # The console carries warnings and worse, and nothing else.
-KERNEL_ARGS = ("console=ttyS0 loglevel=5 panic=-1 oops=panic mitigations=off "
+KERNEL_ARGS = ("loglevel=5 panic=-1 oops=panic mitigations=off "
                "net.ifnames=0 no_timer_check cryptomgr.notests")
 
 # For each kind of DMA, the kernel's arguments and QEMU's. A lazy IOMMU is slow
@@ -45,21 +49,26 @@ def _unpack(directory: Path) -> None:
     tarball.unlink()
 
 
-def _program() -> list[str]:
+def _program(root: Root) -> list[str]:
     """QEMU, run by its own release's loader so that no host library counts."""
     top = cache.entry("qemu", (SUITE, PACKAGES), _unpack)
     return [f"{top}/{LIBRARIES}/ld-linux-x86-64.so.2",
             "--library-path", f"{top}/{LIBRARIES}",
-            f"{top}/usr/bin/qemu-system-x86_64", "-machine", MACHINE,
+            f"{top}/usr/bin/qemu-system-{root.architecture}",
+            "-machine", MACHINES[root.architecture],
             "-L", f"{top}/usr/share/qemu", "-L", f"{top}/usr/share/seabios",
             "-no-user-config", "-nodefaults", "-display", "none", "-no-reboot"]
+
+
+def _kernel_args(root: Root) -> str:
+    return f"console={CONSOLES[root.architecture]} {KERNEL_ARGS}"
 
 
 def _boots_under_kvm(root: Root) -> bool:
     try:
         return b"Kernel panic" in subprocess.run(
-            [*_program(), *KVM.split(), "-smp", str(CPUS), "-m", "512",
-             "-kernel", root.vmlinuz, "-append", KERNEL_ARGS,
+            [*_program(root), *KVM.split(), "-smp", str(CPUS), "-m", "512",
+             "-kernel", root.vmlinuz, "-append", _kernel_args(root),
              "-serial", "stdio"],
             stdin=subprocess.DEVNULL, capture_output=True,
             timeout=KVM_PROBE_SECONDS).stdout
@@ -77,16 +86,18 @@ def kvm_works(root: Root) -> bool:
             or not os.access("/dev/kvm", os.R_OK | os.W_OK)):
         return False
     boot = Path("/proc/sys/kernel/random/boot_id").read_text()
-    result = cache.entry("kvm-probe", (boot, _program()), probe)
+    result = cache.entry("kvm-probe", (boot, _program(root)), probe)
     return (result / "works").exists()
 
 
 def _processor(root: Root, cpus: int, count_instructions: bool) -> str:
+    native = root.architecture == "x86_64"
+    model = CPU if native else ARM64_CPU
     if count_instructions:
-        return f"-accel tcg -smp 1 -icount shift=0,sleep=off -cpu {CPU}"
-    if kvm_works(root):
+        return f"-accel tcg -smp 1 -icount shift=0,sleep=off -cpu {model}"
+    if native and kvm_works(root):
         return f"{KVM} -smp {cpus}"
-    return f"-accel tcg,thread=multi -smp {cpus} -cpu {CPU}"
+    return f"-accel tcg,thread=multi -smp {cpus} -cpu {model}"
 
 
 def _quoted(path: Path) -> str:
@@ -100,10 +111,10 @@ def command(root: Root, console: Path, agent_fd: int, memory_mib: int,
     return [
         # QEMU must not outlive a lab that is killed outright.
         "setpriv", "--pdeathsig", "KILL",
-        *_program(), *_processor(root, cpus, count_instructions).split(),
+        *_program(root), *_processor(root, cpus, count_instructions).split(),
         "-m", str(memory_mib), *devices.split(),
         "-kernel", str(root.vmlinuz), "-initrd", str(root.initramfs()),
-        "-append", f"{KERNEL_ARGS} {kernel_args}",
+        "-append", f"{_kernel_args(root)} {kernel_args}",
         "-serial", f"file:{console}",
         "-drive",
         f"file={_quoted(root.disk)},format=raw,if=virtio,snapshot=on",

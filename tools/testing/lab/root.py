@@ -63,12 +63,13 @@ MAKE_IMAGE = """
 """
 
 
-def bootstrap(suite: str, tarball: Path, *options: str) -> None:
+def bootstrap(suite: str, tarball: Path, *options: str,
+              architecture: str = "amd64") -> None:
     """Run mmdebstrap against the mirrors that this machine uses."""
     host.check_namespaces()
     base = suite.removesuffix("-backports")
     subprocess.run(
-        ["mmdebstrap", "--architectures=amd64", *options,
+        ["mmdebstrap", f"--architectures={architecture}", *options,
          *(f"--aptopt={option}" for option in host.apt_download_options()),
          base, tarball,
          *(f"deb {host.mirror()} {name} main"
@@ -77,8 +78,30 @@ def bootstrap(suite: str, tarball: Path, *options: str) -> None:
         stdin=subprocess.DEVNULL, check=True)
 
 
+def run_in(tree: Path, script: str, workdir: Path,
+           *bwrap_options: str | Path) -> None:
+    """Run a script with tree as its root.
+
+    It starts in workdir, seen as /mnt, and can write nowhere else. The
+    checkout is at /srv.
+    """
+    status = subprocess.run(
+        ["bwrap", "--die-with-parent", "--unshare-pid",
+         "--ro-bind", tree, "/", "--dev", "/dev", "--proc", "/proc",
+         "--tmpfs", "/tmp", "--ro-bind", host.CHECKOUT, "/srv",
+         "--bind", workdir, "/mnt", "--chdir", "/mnt", "--clearenv",
+         "--setenv", "PATH", "/usr/sbin:/usr/bin", *bwrap_options,
+         "bash", "-euo", "pipefail", "-c", script],
+        stdin=subprocess.DEVNULL).returncode
+    if status:
+        raise host.LabError(f"failed in {workdir}: {script}")
+
+
 class Root:
     """One kernel with its headers and user space, made on first use."""
+
+    architecture = "x86_64"
+    page_size = 4096
 
     def __init__(self, kernel: str | Path = DEFAULT_KERNEL) -> None:
         """Takes a name in KERNELS, or a folder that make_root() has filled."""
@@ -91,21 +114,8 @@ class Root:
         self.is_debug = self.release.endswith("-debug")
 
     def run(self, script: str, workdir: Path) -> None:
-        """Run a script on the host's CPU with the root's tools.
-
-        It starts in workdir, seen as /mnt, and can write nowhere else. The
-        checkout is at /srv.
-        """
-        status = subprocess.run(
-            ["bwrap", "--die-with-parent", "--unshare-pid",
-             "--ro-bind", self.tree, "/", "--dev", "/dev", "--proc", "/proc",
-             "--tmpfs", "/tmp", "--ro-bind", host.CHECKOUT, "/srv",
-             "--bind", workdir, "/mnt", "--chdir", "/mnt", "--clearenv",
-             "--setenv", "PATH", "/usr/sbin:/usr/bin",
-             "bash", "-euo", "pipefail", "-c", script],
-            stdin=subprocess.DEVNULL).returncode
-        if status:
-            raise host.LabError(f"failed in {workdir}: {script}")
+        """Run a script on the host's CPU with the root's tools."""
+        run_in(self.tree, script, workdir)
 
     def initramfs(self) -> Path:
         """Apart from the disk, so that editing the agent is cheap."""

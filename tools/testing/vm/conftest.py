@@ -8,17 +8,18 @@ from functools import partial
 import pytest
 
 import adapter
-from lab import (Guest, LabError, Root, Timeout, coverage, memory, modules,
-                 network, nfs, providers, qemu, tracing)
+from lab import (Guest, LabError, Timeout, coverage, memory, modules, network,
+                 nfs, providers, qemu, tracing)
+from lab.arm64 import ROOTS, root_named
 from lab.guest import MEMORY_MIB
-from lab.root import DEFAULT_KERNEL, KERNELS
+from lab.root import DEFAULT_KERNEL
 from observe import CONNECTIONS
 
 GUESTS = pytest.StashKey[tuple]()
 
 
 def pytest_addoption(parser):
-    parser.addoption("--kernel", choices=KERNELS, default=DEFAULT_KERNEL)
+    parser.addoption("--kernel", choices=ROOTS, default=DEFAULT_KERNEL)
     parser.addoption("--cpus", type=int, default=qemu.CPUS,
                      help="of each guest")
     parser.addoption("--pairings", default="ours-ours,ours-stock,stock-ours",
@@ -68,10 +69,11 @@ def pytest_collection_modifyitems(config, items):
                 parameter(item, "provider").replace("rxe", ""), pairing(item))
 
     def wanted(item):
-        """A run on an adapter leaves out the tests of other devices."""
+        """A run on an adapter, or on arm64, leaves out other devices."""
         asked = config.getoption("provider")
-        if (providers.PROVIDERS[asked].dma
-                and parameter(item, "provider") not in ("", asked)):
+        alone = (providers.PROVIDERS[asked].dma
+                 or config.getoption("kernel") == "arm64")
+        if alone and parameter(item, "provider") not in ("", asked):
             return False
         choices = {"pairings": pairing(item),
                    "kernels": config.getoption("kernel")}
@@ -109,7 +111,7 @@ def pytest_runtest_makereport(item, call):
 
 @pytest.fixture(scope="session")
 def root(pytestconfig):
-    return Root(pytestconfig.getoption("kernel"))
+    return root_named(pytestconfig.getoption("kernel"))
 
 
 @pytest.fixture(scope="session")

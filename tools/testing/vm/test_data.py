@@ -23,7 +23,8 @@ LANDMARKS = [
     1, 2, 3, 4, 5,
     *(threshold + step for threshold in THRESHOLDS
       for step in (-511, -254, -125, -1, 0, 1)),
-    3 * PAGE + 2, 128 * KIB + 3, MIB - 1, MIB,
+    3 * PAGE + 2, 64 * KIB - 1, 64 * KIB, 64 * KIB + 1, 128 * KIB + 3,
+    MIB - 1, MIB,
 ]
 
 

@@ -12,20 +12,20 @@ MIB = 1 << 20
 PAGE = 4096
 
 IOSWEEP = Program("iosweep", "vm/guest/iosweep.c")
-SKEWS = [0, 1, 2048, 4095, 7, 0, 3, 4092, 512]
 
 
 def noise(length, seed=0):
     return random.Random(f"{length} {seed}").randbytes(length)
 
 
-def extents(lengths):
+def extents(lengths, page):
     """Lines for iosweep. Offsets and buffers take every kind of alignment."""
+    skews = [0, 1, page // 2, page - 1, 7, 0, 3, page - 4, 512]
     offset = 0
     for index, length in enumerate(lengths):
         if index % 2 == 0:
-            offset += -offset % PAGE
-        yield f"{offset} {length} {SKEWS[index % len(SKEWS)]}\n"
+            offset += -offset % page
+        yield f"{offset} {length} {skews[index % len(skews)]}\n"
         offset += length
 
 
@@ -34,7 +34,7 @@ def iosweep(guest, lengths, *sweeps):
     IOSWEEP.install(guest)
     process = guest.spawn("extents=$(</dev/stdin)\n" + "\n".join(
         f'iosweep {arguments} <<<"$extents"' for arguments in sweeps))
-    process.write("".join(extents(lengths)).encode())
+    process.write("".join(extents(lengths, guest.root.page_size)).encode())
     counts = process.finish(timeout=120 + len(lengths)).split()
     assert list(map(int, counts)) == [len(lengths)] * len(sweeps)
 

@@ -7,7 +7,7 @@ here=$(dirname "$0")
 out=$PWD/initramfs
 cd "$(mktemp -d)"
 mkdir bin dev lab modules root
-cp /bin/busybox bin/
+cp "${GUEST_ROOT-}/bin/busybox" bin/
 cp "$here/agent.py" "$here/boot.sh" lab/
 install -m 755 "$here/init.sh" init
 

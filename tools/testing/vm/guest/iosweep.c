@@ -18,7 +18,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define PAGE		4096
+#define MAX_PAGE	65536
 #define MAX_LENGTH	(4 << 20)
 #define GUARD		64
 #define POISON		0xa5
@@ -29,7 +29,7 @@ struct extent {
 	size_t skew;
 };
 
-static alignas(PAGE) uint8_t arena[MAX_LENGTH + 3 * PAGE];
+static alignas(MAX_PAGE) uint8_t arena[MAX_LENGTH + 3 * MAX_PAGE];
 static uint64_t words[MAX_LENGTH / 8 + 2];
 static uint64_t seed;
 
@@ -64,7 +64,7 @@ static void check_count(const struct extent *extent, ssize_t count)
 
 static void write_extent(int fd, const struct extent *extent)
 {
-	uint8_t *buffer = arena + PAGE + extent->skew;
+	uint8_t *buffer = arena + MAX_PAGE + extent->skew;
 
 	memcpy(buffer, pattern(extent), extent->length);
 	check_count(extent, pwrite(fd, buffer, extent->length, extent->offset));
@@ -74,7 +74,7 @@ static void write_extent(int fd, const struct extent *extent)
 
 static void read_extent(int fd, const struct extent *extent)
 {
-	uint8_t *buffer = arena + PAGE + extent->skew;
+	uint8_t *buffer = arena + MAX_PAGE + extent->skew;
 	const uint8_t *expected = pattern(extent);
 	ssize_t i;
 
@@ -103,7 +103,7 @@ static bool next_extent(struct extent *extent)
 
 	if (fields == EOF)
 		return false;
-	if (fields != 3 || extent->length > MAX_LENGTH || extent->skew >= PAGE)
+	if (fields != 3 || extent->length > MAX_LENGTH || extent->skew >= MAX_PAGE)
 		errx(2, "bad extent");
 	return true;
 }
