@@ -88,7 +88,7 @@ MUTANTS = {
         "xprtrdma/flight.c", "call->flight && !call->flight->exposed",
         "call->flight",
         "test_reconnect.py -k a_signal_fences", "cxgb4",
-        "assert .*\n.*xprtrdma_mrs_zap"),
+        "still false: .*svcrdma_wc_recv_flush"),
     "no-fence-in-mid-write": Mutant(
         "xprtrdma/flight.c", "core->quirks & RPCRDMA_QUIRK_KEY_CHECKED_ONCE",
         "false",
