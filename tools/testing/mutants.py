@@ -84,6 +84,11 @@ MUTANTS = {
     "free-an-unreaped-mr": Mutant(
         "xprtrdma/mr.c", "if (list_empty(&surplus->mrs))", "if (true)",
         "test_adapters.py -k idle_mrs", "qedr", "adapter: an MR is freed"),
+    "reuse-a-send-that-tcp-holds": Mutant(
+        "rpcrdma/quirks.c", "return RPCRDMA_QUIRK_SENDS_BY_REFERENCE;",
+        "return 0;",
+        "test_adapters.py -k soft_iwarp --kernel debug", "siw",
+        r"test_soft_iwarp\S* FAILED|FAILED \S*test_soft_iwarp"),
     "no-fence": Mutant(
         "xprtrdma/flight.c", "call->flight && !call->flight->exposed",
         "call->flight",

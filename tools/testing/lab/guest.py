@@ -17,6 +17,8 @@ from .host import LabError
 from .root import Root
 
 MEMORY_MIB = 2048
+# Under emulation, the debug kernel needs 50 s of a core.
+BOOT_SECONDS = 300
 
 # QEMU is killed when the thread that started it ends. This one never does.
 _LAUNCHER = ThreadPoolExecutor(1)
@@ -111,7 +113,7 @@ class Guest:
         """
 
     def reset(self) -> None:
-        self.power_on().finish()
+        self.power_on().finish(BOOT_SECONDS)
 
     def kill(self) -> None:
         """Pull the plug."""

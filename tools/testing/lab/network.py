@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from .guest import Guest
+from .guest import BOOT_SECONDS, Guest
 from .host import LabError
 from .root import Root
 
@@ -25,7 +25,7 @@ def boot(*guests: Guest) -> None:
     stopped = {guest for guest in guests if not guest.running}
     for guest, booting in [(guest, guest.power_on()) for guest in stopped]:
         try:
-            booting.finish()
+            booting.finish(BOOT_SECONDS)
         except LabError as error:
             raise LabError(f"{error}\n{guest.console_tail()}") from error
 
