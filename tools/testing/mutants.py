@@ -88,7 +88,7 @@ MUTANTS = {
         "rpcrdma/quirks.c", "return RPCRDMA_QUIRK_SENDS_BY_REFERENCE;",
         "return 0;",
         "test_adapters.py -k soft_iwarp --kernel debug", "siw",
-        r"test_soft_iwarp\S* FAILED|FAILED \S*test_soft_iwarp"),
+        "assert .*(connect_count|md5sum)"),
     "no-fence": Mutant(
         "xprtrdma/flight.c", "call->flight && !call->flight->exposed",
         "call->flight",
