@@ -176,7 +176,8 @@ class Guest:
     def console_tail(self, length: int = 80) -> str:
         """The last lines, from no later than the first sign of trouble."""
         lines = self.console()
-        trouble = [number for number, line in enumerate(lines)
+        # A warning's own message comes on the line before it.
+        trouble = [number - 1 for number, line in enumerate(lines)
                    if KERNEL_TROUBLE.search(line)]
         start = min([len(lines) - length, *trouble[:1]])
         return "\n".join(lines[max(start, 0):])
