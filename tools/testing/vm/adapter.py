@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from contextlib import contextmanager
 
+import fabric
 from lab import providers
 
 CONTROLS = "/sys/kernel/debug/adapter"
@@ -19,12 +20,8 @@ def counters(guest):
                     for name, value in re.findall(r"(\w+) (\d+)", text)})
 
 
-@contextmanager
 def counting(guest):
-    """Yield a Counter that gets what the adapter counted during the block."""
-    before, change = counters(guest), Counter()
-    yield change
-    change.update(counters(guest) - before)
+    return fabric.counting(guest, counters)
 
 
 def has_adapter(guest):

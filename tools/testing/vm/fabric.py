@@ -17,11 +17,11 @@ def counters(guest):
 
 
 @contextmanager
-def counting(guest):
-    """Yield a Counter that gets what the port counted during the block."""
-    before, change = counters(guest), Counter()
+def counting(guest, read=counters):
+    """Yield a Counter that gets what was counted during the block."""
+    before, change = read(guest), Counter()
     yield change
-    change.update(counters(guest) - before)
+    change.update(read(guest) - before)
 
 
 @contextmanager
