@@ -67,13 +67,15 @@ static int add_read(const struct svcrdma_extent *extent, void *context)
 	struct svcrdma_pull *pull = context;
 	struct svcrdma_extent rest = *extent;
 	u32 skip = pull->next - min(pull->next, extent->start);
+	int err;
 
 	if (!extent->remote || skip >= extent->length)
 		return 0;
-	if (!skip)
-		rpcrdma_count(&pull->conn->core, RPCRDMA_READ_SEGMENTS, 1);
 	svcrdma_extent_skip(&rest, skip);
-	return svcrdma_transfer_add(&pull->reads, &pull->conn->core, &pull->buf, rest);
+	err = svcrdma_transfer_add(&pull->reads, &pull->conn->core, &pull->buf, rest);
+	if (!err)
+		rpcrdma_count(&pull->conn->core, RPCRDMA_READ_SEGMENTS, 1);
+	return err;
 }
 
 /* Where a Read's own status cannot be trusted, a Write of no bytes completes the chain. */

@@ -93,6 +93,18 @@ static void defer_mapping(struct svcrdma_transfer *transfer, struct rpcrdma_conn
 	transfer->deferred = true;
 }
 
+/*
+ * CONFIG_DMA_API_DEBUG warns of two mappings for the device to write that start in one
+ * cache line. They would after a tiny Read segment, as a client whose DMA bounces sends.
+ */
+static bool starts_in_mapped_line(struct svcrdma_transfer *transfer, struct rw_ctx *ctx)
+{
+	struct rw_ctx *last = list_first_entry_or_null(&transfer->contexts, struct rw_ctx, link);
+
+	return transfer->direction == DMA_FROM_DEVICE && last &&
+	       (sg_phys(&last->sg[last->entries - 1]) ^ sg_phys(ctx->sg)) < L1_CACHE_BYTES;
+}
+
 /* Adds a context from the front of @rest, which moves past it. */
 static int add_rw_ctx(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn,
 		      const struct xdr_buf *buf, struct svcrdma_extent *rest,
@@ -104,6 +116,10 @@ static int add_rw_ctx(struct svcrdma_transfer *transfer, struct rpcrdma_conn *co
 
 	if (!ctx)
 		return -ENOMEM;
+	if (unlikely(starts_in_mapped_line(transfer, ctx))) {
+		kfree(ctx);
+		return -EAGAIN;
+	}
 	ctx->handle = rest->handle;
 	ctx->offset = rest->offset;
 	err = transfer->deferred ? 0 : rw_ctx_map(transfer, conn, ctx);
@@ -129,8 +145,8 @@ static int add_rw_ctx(struct svcrdma_transfer *transfer, struct rpcrdma_conn *co
  * Writes that lack mappings or MRs are added all the same, and @transfer->deferred
  * is set. Reads go as far as those last.
  *
- * Return: 0 or an errno; -EAGAIN if the QP has no MR to spare. The contexts that
- * were made stay either way.
+ * Return: 0 or an errno; -EAGAIN if the rest must wait for Reads to end, and free an
+ * MR or a cache line. The contexts that were made stay either way.
  */
 int svcrdma_transfer_add(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn,
 			 const struct xdr_buf *buf, struct svcrdma_extent extent)

@@ -16,6 +16,7 @@ from peer.header import (ERR_CHUNK, RDMA_MSG, RDMA_NOMSG, Header, lengths,
 from peer.private_data import INVALIDATING, PLAIN_SENDS, PrivateData
 from peer.rig import SAMPLE
 from peer.xdr import pad
+from support.observe import connection
 from support.settings import setting
 from support.workloads import MIB, PAGE, noise
 
@@ -27,6 +28,8 @@ PAGE_BY_PAGE = [PAGE - 100, *[PAGE] * 255, 100]
 # nfsd garbles the second READ of a COMPOUND, over any transport, unless its
 # data starts on a page boundary. After a first READ of this length it does.
 FIRST_READ = 2 * PAGE - 19
+
+CACHE_LINE = 64
 
 FOREVER = 7  # as an RNR retry count
 
@@ -86,6 +89,20 @@ class TestSegments:
         assert nfs3.read_result(answer.results()) == SAMPLE[:sum(sizes)]
         assert_traced(rig, "svcrdma_decode_wseg", chunk)
         assert_traced(rig, "svcrdma_encode_wseg", chunk)
+
+
+@pytest.mark.parametrize("first, rounds", [
+    (1, 2), (CACHE_LINE - 1, 2), (CACHE_LINE, 1), (PAGE + 1, 2)])
+def test_segments_that_start_in_one_cache_line_are_read_in_turn(
+        rig, client, target, first, rounds):
+    data = noise(2 * PAGE)
+    call = nfs3.write(target, data)
+
+    client.call(call, sources=[client.memory.source(data, [first])])
+
+    assert written(rig) == data
+    assert len(rig.events.about("svcrdma_post_read_chunk", call.xid)) == rounds
+    assert connection(rig.guest)["read_segments"] == 2
 
 
 def test_a_reply_chunk_with_a_segment_per_page(rig, client, source):
