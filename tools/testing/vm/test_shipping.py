@@ -336,6 +336,8 @@ def test_installing_upgrading_and_erasing_the_rpms(doing, rpms):
         rpm -U --nodeps next.rpm
         installed 9.9
 
+        # The headers of an old kernel are often removed before it.
+        rm $tree/build
         rpm -e rpcrdma-dkms rpcrdma-tools
         [ "$(versions rpcrdma)" = 99 ]
         [ -z "$(dkms status)" ]
