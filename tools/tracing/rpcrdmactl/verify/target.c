@@ -71,14 +71,18 @@ static void take_options(struct target *target)
 	target->whole_messages = !strcmp(sec, "krb5i") || !strcmp(sec, "krb5p");
 }
 
+enum detail { TOTALS, WITH_CONNS };
+
 typedef void visit_fn(const struct status *transport, void *context);
 
 /* A group of paths can add transports at any time, so they are looked up afresh. */
-static void visit_transports(const struct target *target, visit_fn *visit, void *context)
+static void visit_transports(const struct target *target, enum detail detail, visit_fn *visit,
+			     void *context)
 {
 	struct snapshot *snapshot = snapshot_take(&target->family);
 
-	snapshot_add_conns(snapshot, &target->family);
+	if (detail == WITH_CONNS)
+		snapshot_add_conns(snapshot, &target->family);
 	for (unsigned int i = 0; i < snapshot->statuses->len; i++) {
 		const struct status *status = snapshot->statuses->pdata[i];
 		bool is_ours = false;
@@ -111,7 +115,7 @@ void target_open(struct target *target, const char *path)
 	find_mount(target);
 	take_options(target);
 	target->family = family_open(RPCRDMA_FAMILY_NAME);
-	visit_transports(target, count_transport, &target->transports);
+	visit_transports(target, TOTALS, count_transport, &target->transports);
 	if (!target->transports)
 		die(EXIT_FAILED, "%s was mounted in another network namespace; run this there",
 		    target->point);
@@ -156,7 +160,7 @@ static void add_links(const struct status *transport, void *target)
 void target_find_links(struct target *target)
 {
 	target->links = g_array_new(false, false, sizeof(struct link));
-	visit_transports(target, add_links, target);
+	visit_transports(target, WITH_CONNS, add_links, target);
 	if (!target->links->len)
 		die(EXIT_FAILED, "%s has no connection: %s", target->point,
 		    target_last_failure(target).s);
@@ -171,7 +175,7 @@ struct stats target_stats(const struct target *target)
 {
 	struct stats sum = {};
 
-	visit_transports(target, add_stats, &sum);
+	visit_transports(target, TOTALS, add_stats, &sum);
 	return sum;
 }
 
@@ -193,7 +197,7 @@ struct text target_last_failure(const struct target *target)
 {
 	struct last_failure last = { INT64_MAX, text_of("no cause is known") };
 
-	visit_transports(target, take_failure, &last);
+	visit_transports(target, TOTALS, take_failure, &last);
 	return last.reason;
 }
 
@@ -223,7 +227,7 @@ unsigned int target_reset(const struct target *target)
 	struct family family = family_open(RPCRDMA_FAMILY_NAME);
 	unsigned int count = 0;
 
-	visit_transports(target, add_conn_ids, ids);
+	visit_transports(target, WITH_CONNS, add_conn_ids, ids);
 	for (unsigned int i = 0; i < ids->len; i++) {
 		struct nl_msg *request = family_request(&family, RPCRDMA_CMD_CONN_RESET, 0);
 		int err;
