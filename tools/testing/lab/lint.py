@@ -8,9 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import build, cache, host, tools
-from .root import DEFAULT_KERNEL, KERNELS, Root, bootstrap
+from .root import DEFAULT_KERNEL, Root, unpack_kernel_source
 
-SOURCE_PACKAGE = f"linux-source-{DEFAULT_KERNEL}"
 SCHEMA = "Documentation/netlink/genetlink.yaml"
 KERNEL_FILES = ["scripts/checkpatch.pl", "scripts/const_structs.checkpatch",
                 "scripts/spelling.txt", "scripts/kernel-doc", SCHEMA]
@@ -58,17 +57,9 @@ def files(*patterns: str) -> list[str]:
 
 def kernel_file(name: str) -> Path:
     """Debian ships checkpatch only inside the kernel's source package."""
-    def fill(path: Path) -> None:
-        bootstrap(KERNELS[DEFAULT_KERNEL].suite, path / "source.tar",
-                  "--variant=extract", f"--include={SOURCE_PACKAGE}")
-        subprocess.run(
-            f"tar -xOf source.tar ./usr/src/{SOURCE_PACKAGE}.tar.xz | xz -dT0 "
-            "| tar -x --strip-components=1 "
-            + " ".join(f"{SOURCE_PACKAGE}/{name}" for name in KERNEL_FILES),
-            shell=True, cwd=path, check=True)
-        (path / "source.tar").unlink()
-
-    return cache.entry("scripts", (SOURCE_PACKAGE, KERNEL_FILES), fill) / name
+    return cache.entry(
+        "scripts", (DEFAULT_KERNEL, KERNEL_FILES),
+        lambda path: unpack_kernel_source(path, KERNEL_FILES)) / name
 
 
 def checkpatch_arguments(name: str) -> str:

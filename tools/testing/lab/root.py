@@ -84,6 +84,19 @@ def bootstrap(suite: str, tarball: Path, *options: str,
         f"deb {host.security_mirror()} {base}-security main")
 
 
+def unpack_kernel_source(folder: Path, names: Sequence[str]) -> None:
+    """Fetch these files and folders of the default kernel's source."""
+    package = f"linux-source-{DEFAULT_KERNEL}"
+    bootstrap(KERNELS[DEFAULT_KERNEL].suite, folder / "source.tar",
+              "--variant=extract", f"--include={package}")
+    subprocess.run(
+        f"tar -xOf source.tar ./usr/src/{package}.tar.xz | xz -dT0 "
+        "| tar -x --strip-components=1 "
+        + " ".join(f"{package}/{name}" for name in names),
+        shell=True, cwd=folder, check=True)
+    (folder / "source.tar").unlink()
+
+
 def run_in(tree: Path, script: str, workdir: Path,
            *bwrap_options: str | Path) -> None:
     """Run a script with tree as its root.

@@ -12,20 +12,18 @@ import shutil
 import pytest
 
 from lab import build, cache, modules, network, nfs
-from lab.root import DEFAULT_KERNEL, KERNELS, bootstrap
+from lab.root import DEFAULT_KERNEL, unpack_kernel_source
 from support.observe import CONNECTIONS
 from support.workloads import MIB, iosweep
 
 pytestmark = [pytest.mark.shipping, pytest.mark.kernels(DEFAULT_KERNEL)]
 
-SOURCE = f"linux-source-{DEFAULT_KERNEL}"
+SOURCE = ["include/rdma", "include/uapi/rdma", "drivers/infiniband/core",
+          "drivers/infiniband/sw/rxe"]
 
 # As with theirs, the structures come out right only after compat-2.6.h, which
 # includes the kernel's headers; and autoconf.h wraps the kernel's.
 BUILD_CORE = rf"""
-    tar -xOf source.tar ./usr/src/{SOURCE}.tar.xz |
-        tar -xJ --strip-components=1 {SOURCE}/include/{{,uapi/}}rdma \
-            {SOURCE}/drivers/infiniband/{{core,sw/rxe}}
     mkdir compat include/{{linux,generated}} dummies
     echo '#define STAND_IN_PADDING u64 padding[8];' >compat/config.h
     printf '#include %s\n' '"../../compat/config.h"' '<linux/module.h>' \
@@ -51,15 +49,14 @@ END
         CONFIG_DEBUG_INFO_BTF_MODULES=
     mkdir modules
     mv $(find drivers dummies -name '*.ko') modules
-    rm -r source.tar drivers dummies
+    rm -r drivers dummies
 """
 
 
 @pytest.fixture(scope="module")
 def core(root):
     def fill(path):
-        bootstrap(KERNELS[DEFAULT_KERNEL].suite, path / "source.tar",
-                  "--variant=extract", f"--include={SOURCE}")
+        unpack_kernel_source(path, SOURCE)
         root.run(f"release={root.release}\n{BUILD_CORE}", path)
 
     return cache.entry("mofed", (root.path.name, root.release, BUILD_CORE),
