@@ -121,6 +121,7 @@ struct rpcrdma_conn_ops {
  * @active_at: when it last saw a change, in jiffies
  * @resting: it is not due for long, so activity has to wake it; set under @state_lock
  * @retry_work: calls @ops->retry
+ * @establish_work: ends a handshake that data has overtaken
  * @stop_work: the half of teardown that memory reclaim may wait for
  * @destroy_work: the other half
  * @device_link: on @device->conns
@@ -177,6 +178,7 @@ struct rpcrdma_conn {
 	unsigned long active_at;
 	bool resting;
 	struct delayed_work retry_work;
+	struct work_struct establish_work;
 	struct work_struct stop_work;
 	struct work_struct destroy_work;
 	struct list_head device_link;

@@ -389,6 +389,27 @@ bool rpcrdma_cm_accept(struct rpcrdma_conn *conn)
 }
 EXPORT_SYMBOL_NS_GPL(rpcrdma_cm_accept, RPCRDMA);
 
+/*
+ * Data has overtaken the last message of the handshake, which may be lost. A worker tells
+ * the connection manager: under its ID's lock it takes one that is not safe in a softirq.
+ */
+void rpcrdma_cm_data_arrived(struct rpcrdma_conn *conn)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&conn->state_lock, flags);
+	if (conn->state == RPCRDMA_HANDSHAKE)
+		queue_work(rpcrdma_stop_wq, &conn->establish_work);
+	spin_unlock_irqrestore(&conn->state_lock, flags);
+}
+
+void rpcrdma_cm_establish(struct work_struct *work)
+{
+	struct rpcrdma_conn *conn = container_of(work, struct rpcrdma_conn, establish_work);
+
+	rdma_notify(conn->cm_id, IB_EVENT_COMM_EST);
+}
+
 /**
  * rpcrdma_cm_reject - refuse a connection request, and tell the client why
  * @cm_id: the request's CM ID

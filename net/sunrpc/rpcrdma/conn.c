@@ -120,6 +120,7 @@ void rpcrdma_conn_init(struct rpcrdma_conn *conn, const struct rpcrdma_conn_ops 
 	init_completion(&conn->last_wqe);
 	init_completion(&conn->stopped);
 	init_completion(&conn->destroyed);
+	INIT_WORK(&conn->establish_work, rpcrdma_cm_establish);
 	INIT_WORK(&conn->stop_work, rpcrdma_conn_stop);
 	INIT_WORK(&conn->destroy_work, rpcrdma_conn_destroy);
 

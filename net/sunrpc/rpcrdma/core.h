@@ -48,6 +48,8 @@ bool rpcrdma_no_device_since(ktime_t *since);
 
 /* cm.c */
 int rpcrdma_cm_init_qp(struct rpcrdma_conn *conn);
+void rpcrdma_cm_data_arrived(struct rpcrdma_conn *conn);
+void rpcrdma_cm_establish(struct work_struct *work);
 
 /* buffer.c */
 void rpcrdma_buffer_for_cpu(struct rpcrdma_buffer *buffer, u32 length);

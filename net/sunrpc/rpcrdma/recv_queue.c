@@ -41,9 +41,8 @@ static void recv_done(struct ib_cq *cq, struct ib_wc *wc)
 	struct rpcrdma_conn *conn = cq->cq_context;
 
 	if (likely(wc->status == IB_WC_SUCCESS)) {
-		/* Data has overtaken the last message of the handshake, which may be lost. */
 		if (unlikely(READ_ONCE(conn->state) == RPCRDMA_HANDSHAKE))
-			rdma_notify(conn->cm_id, IB_EVENT_COMM_EST);
+			rpcrdma_cm_data_arrived(conn);
 		rpcrdma_buffer_for_cpu(&recv->buffer, wc->byte_len);
 	} else {
 		rpcrdma_conn_fail_wc(conn, "receive", wc);

@@ -86,6 +86,20 @@ def test_a_handshake_that_is_never_finished_is_dropped(server, host):
     assert int(server.get(MEMORY_USED)) == 0
 
 
+def test_a_call_ends_a_handshake_whose_last_message_was_lost(server, host):
+    """It arrives in a softirq, which must not take the CM's locks."""
+    call = nfs3.null()
+    with host("192.0.2.21") as wire:
+        wire.send_mad(cm.request(cm.End(1, raw.OUR_QP, 100), wire.local,
+                                 wire.remote, nfs.PORT))
+        them = cm.sender_of(wire.receive_mad(cm.REP))
+        server.run(f"grep 'state: handshake' {CONNECTIONS}")
+        raw.Link(wire, them.qp, them.psn).request(
+            Op.SEND_ONLY, Header(call.xid).encode() + call.reduced)
+        server.wait_until(f"grep 'state: established' {CONNECTIONS}",
+                          timeout=5)
+
+
 def test_both_ends_log_why_a_connection_does_not_fit(server, host):
     """Each greedy host leaves room for the next, until there is none."""
     with setting(server, 16, MEMORY_BUDGET):
