@@ -173,11 +173,17 @@ def test_a_path_that_the_exports_do_not_admit(pair, cables):
         # More paths are refused than sunrpc has tries for a call.
         group.remotes += others
         group.set()
-        group.wait_for_connections(5, 0, poke=f"""
-            for name in 1 2 3 4; do mkdir {mnt}/$name; rmdir $_; done""")
+        calls = f"for name in 1 2 3 4; do mkdir {mnt}/$name; rmdir $_; done"
+        group.wait_for_connections(5, 0, poke=calls)
         assert group.paths()[1]["denials"]
-        assert f"exports do not admit {group.locals[1]}" in (
-            ctl.attempt(client, "check").stdout.decode())
+
+        def reported():
+            """A probe makes no call, so the path is up again until one."""
+            client.run(calls)
+            return f"exports do not admit {group.locals[1]}" in (
+                ctl.attempt(client, "check").stdout.decode())
+
+        wait_for(reported, "the refused path in check")
     server.run(f"exportfs -ua; exportfs {export} '*:{nfs.EXPORT}'")
 
 
