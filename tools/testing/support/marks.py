@@ -8,6 +8,9 @@ from lab.topology import NO_DEVICE, PAIR, Cable
 WITH_STOCK = "ours-stock", "stock-ours"
 
 ours_alone = pytest.mark.pairings("ours-ours")
+not_on_debug = pytest.mark.kernels("6.1", "6.12", "7.2", "7.3")
+# For a long run that the debug kernel would leave out.
+on_debug_too = pytest.mark.kernels(*not_on_debug.args, "debug")
 needs_nfsd_netlink = pytest.mark.kernels("6.12", "7.2", "7.3", "debug")
 
 

@@ -17,7 +17,7 @@ from peer import nfs3
 from peer.header import Header, ReadSegment, Segment
 from support.faults import server_stopped
 from support.links import second_address
-from support.marks import over
+from support.marks import not_on_debug, over
 from support.observe import CONNECTIONS, connections, logged, wait_for_log
 from support.settings import MAX_REQUESTS, MEMORY_BUDGET, MEMORY_USED, setting
 from support.workloads import KIB, MIB, churning
@@ -209,7 +209,7 @@ def test_writes_that_exceed_the_budget_take_turns(server):
 
 
 @pytest.mark.memory(server=400)
-@pytest.mark.kernels("6.1", "6.12", "7.2", "7.3")  # KASAN needs more
+@not_on_debug  # KASAN needs more
 def test_a_flood_of_connections_leaves_a_small_server_serving(server, host):
     total = int(server.run("awk '/^MemTotal/ { print $2 }' /proc/meminfo"))
     assert int(server.get(MEMORY_BUDGET)) == total // 2 // KIB

@@ -1,11 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """The server reuses pages while there is load, and gives them up after it."""
 
-import pytest
-
 from lab import nfs
 from lab.trace import TRACEFS
-from support.marks import ours_alone
+from support.marks import not_on_debug, ours_alone
 from support.observe import CONNECTIONS
 from support.packet_faults import netem
 from support.settings import MEMORY_BUDGET, setting
@@ -24,7 +22,7 @@ def pages_freed_by_nfsd(server, action):
 
 
 # KASAN frees pages of its own.
-@pytest.mark.kernels("6.1", "6.12", "7.2", "7.3")
+@not_on_debug
 def test_bulk_io_leaves_the_page_allocator_alone(pair):
     """Each of these calls would otherwise free 256 pages."""
     client, server = pair.ours

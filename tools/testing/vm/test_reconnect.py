@@ -17,8 +17,8 @@ from support.injection import allocations_failing
 from support.links import second_address
 from support.listeners import listening_on
 from support.marks import (also_over, in_make_test, in_torture,
-                           needs_nfsd_netlink, ours_alone, over,
-                           with_a_plain_cable)
+                           needs_nfsd_netlink, not_on_debug, on_debug_too,
+                           ours_alone, over, with_a_plain_cable)
 from support.observe import (connection, connections, logged, transport,
                              wait_for, wait_for_event, wait_for_log,
                              wait_for_no_connection, wait_for_no_rdma_objects,
@@ -102,7 +102,10 @@ def test_a_long_outage_is_logged_once_and_retried_often(pair):
 
 @our_client
 @in_make_test("ours-ours")
-@pytest.mark.parametrize("timeo, outage", [(5, 6), in_torture(20, 60)])
+@pytest.mark.parametrize("timeo, outage", [
+    # The debug kernel's nfsd can take over half a second for these calls.
+    pytest.param(5, 6, marks=not_on_debug),
+    pytest.param(20, 60, marks=[pytest.mark.torture, on_debug_too])])
 def test_calls_that_waited_out_an_outage_get_their_whole_timeout(pair, timeo,
                                                                  outage):
     """sunrpc's deadline for each has passed long before it is sent."""

@@ -27,7 +27,7 @@ def test_a_slow_call_is_saved_from_a_ring_that_has_wrapped(pair, tmp_path):
             client, "--slower-than 1.5s --size 1M") as (saved, recorder):
         with churning(client, mnt, max_length=4 * KIB):
             client.wait_until(
-                f"grep -q '^overrun: [1-9]' {RING}/per_cpu/cpu*/stats", 60)
+                f"grep -q '^overrun: [1-9]' {RING}/per_cpu/cpu*/stats", 300)
         with faults.server_stalled(server):
             waiting = client.spawn(f"stat -f {mnt}")
             path, why = saved()

@@ -14,6 +14,9 @@ from support.workloads import KIB, MIB, exchange, iosweep
 
 LENGTHS = [1, 4 * KIB + 1, 70001, MIB]
 
+# The link and transport headers, and the tail with its pad.
+OVERHEAD_OF_16B = 16 + 12 + 12
+
 
 def only(provider, pairing):
     return pytest.param(provider, marks=pytest.mark.pairings(pairing))
@@ -77,18 +80,19 @@ def test_the_client_registers_and_invalidates_the_other_keys(healthy):
     in_torture(1500, "rdma6", 1376), in_torture(5000, "rdma", 4896)])
 def test_packets_fill_the_link_and_are_not_fragmented(healthy, mtu, proto,
                                                       packet_size):
-    """The data must outweigh the other calls, and a slow guest's probes."""
-    client, lengths = healthy.client, [MIB] * 3
+    """A middle packet is a full one, and has no extended header."""
+    client = healthy.client
     fragments = "nstat -asz | grep -E 'Ip6?(ReasmReqds|FragCreates)'"
     before = client.run(fragments)
     with link_mtu(mtu, client, healthy.server), \
-            healthy.mount(proto=proto) as mnt, counting(client) as counted:
-        exchange(healthy, mnt, lengths, "direct")
+            healthy.mount(proto=proto) as mnt, \
+            tracing(client, "softhfi_ibhdrs") as trace:
+        exchange(healthy, mnt, [128 * KIB], "direct")
     assert client.run(fragments) == before
-    for way in "tx", "rx":
-        assert counted[f"{way}_bytes"] > sum(lengths)
-        mean = sum(lengths) / counted[f"{way}_packets"]
-        assert 2 / 3 < mean / packet_size <= 1
+    for way in "input_ibhdr", "*_output_ibhdr":
+        assert {8 * int(re.search(r" len:(\d+)", event.text)[1])
+                for event in trace.named(way) if "_MIDDLE" in event.text} == {
+                    packet_size + OVERHEAD_OF_16B}
 
 
 def round_trip(guest, mnt):

@@ -8,7 +8,7 @@ import pytest
 
 from lab import Program, nfs
 from support.faults import server_stopped
-from support.marks import in_torture, ours_alone, over
+from support.marks import in_torture, not_on_debug, ours_alone, over
 from support.observe import transport
 from support.packet_faults import dropping_input
 from support.workloads import MIB, PAGE
@@ -17,7 +17,7 @@ HOG = Program("hog", "support/guest/hog.c")
 EXCESS_MIB = 100
 
 # KASAN reports a fault of NFS's own: see Documentation/limits.rst.
-pytestmark = [ours_alone, pytest.mark.kernels("6.1", "6.12", "7.2", "7.3")]
+pytestmark = [ours_alone, not_on_debug]
 small_client = pytest.mark.memory(client=400)
 
 
