@@ -327,8 +327,11 @@ def test_a_signal_fences_memory_before_the_caller_goes_on(pair):
     """The late reply finds its chunk gone, which breaks the connection."""
     client, server = pair.client, pair.server
     names = fill_directory(server, 60)
+    # A shared receive queue has nothing to flush.
+    ended = ("rpcrdma_disconnect" if pair.server_is_ours
+             else "svcrdma_wc_recv_flush")
     with pair.mount("3", "nocto,actimeo=600") as mnt, ExitStack() as stall, \
-            tracing(server, "rpcrdma/svcrdma_wc_recv_flush"):
+            tracing(server, f"rpcrdma/{ended}"):
         client.run(f"[ -r {mnt}/many ]")
         with tracing(server, "rpcrdma/svcrdma_decode_rqst", kib=64), \
                 tracing(client, "rpcrdma/xprtrdma_mr*",
@@ -339,7 +342,7 @@ def test_a_signal_fences_memory_before_the_caller_goes_on(pair):
                 ls.kill()
                 ls.wait(timeout=3)
         stall.close()
-        wait_for_event(server, "svcrdma_wc_recv_flush", timeout=10)
+        wait_for_event(server, ended, timeout=10)
         listed = client.run(f"cd {mnt}/many; echo *")
         assert transport(client)["connect_count"] == 2
     assert sorted(listed.split()) == sorted(names)
