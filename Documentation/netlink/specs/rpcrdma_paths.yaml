@@ -126,6 +126,10 @@ attribute-sets:
       -
         name: pad
         type: pad
+      -
+        name: admitted
+        type: flag
+        doc: The server has answered a call on it, and has refused none since.
 
 operations:
   list:

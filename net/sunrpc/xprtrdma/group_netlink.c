@@ -120,6 +120,8 @@ static int put_path(struct sk_buff *skb, struct xprtrdma_pair *pair)
 
 	if (pair->drained && nla_put_flag(skb, RPCRDMA_PATHS_A_PATH_DRAINED))
 		return -EMSGSIZE;
+	if (pair->admitted && nla_put_flag(skb, RPCRDMA_PATHS_A_PATH_ADMITTED))
+		return -EMSGSIZE;
 	if (failure->cause &&
 	    (nla_put_string(skb, RPCRDMA_PATHS_A_PATH_CAUSE, rpcrdma_cause_name(failure->cause)) ||
 	     nla_put_string(skb, RPCRDMA_PATHS_A_PATH_REASON, failure->reason)))

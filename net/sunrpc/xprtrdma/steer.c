@@ -50,7 +50,7 @@ static void count_for_pair(struct xprtrdma_conn *conn)
 	conn->pair->bytes_received += received - steering->bytes_received;
 	if (READ_ONCE(steering->denied))
 		conn->pair->admitted = false;
-	else if (received > LONGEST_NULL_REPLY)
+	else if (!conn->recognised && received - steering->bytes_received > LONGEST_NULL_REPLY)
 		conn->pair->admitted = true;
 	steering->bytes_sent = sent;
 	steering->bytes_received = received;

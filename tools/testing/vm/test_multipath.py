@@ -177,14 +177,16 @@ def test_a_path_that_the_exports_do_not_admit(pair, cables):
         group.wait_for_connections(5, 0, poke=calls)
         assert group.paths()[1]["denials"]
 
-        def reported():
-            """A probe makes no call, so the path is up again until one."""
-            client.run(calls)
+        def refused(poke=""):
+            client.run(poke)
             return f"exports do not admit {group.locals[1]}" in (
                 ctl.attempt(client, "check").stdout.decode())
 
-        wait_for(reported, "the refused path in check")
-    server.run(f"exportfs -ua; exportfs {export} '*:{nfs.EXPORT}'")
+        wait_for(lambda: all(path["health"] == "up" for path in group.paths()),
+                 "the probes, which make no call", 120)
+        assert refused()
+        server.run(f"exportfs -ua; exportfs {export} '*:{nfs.EXPORT}'")
+        wait_for(lambda: not refused(calls), "calls on the other paths", 120)
 
 
 @ours_alone

@@ -11,6 +11,13 @@
 #include "ports.h"
 #include "units.h"
 
+/* A probe brings such a path up again, but only a call can show that the exports admit it. */
+static bool is_refused(const struct path *path)
+{
+	return path->denials && !path->admitted &&
+	       (path->health != RPCRDMA_PATHS_HEALTH_DOWN || !strcmp(path->cause.s, "rejected"));
+}
+
 static void check_path(const GArray *locals, const struct path *path)
 {
 	const struct local *local = locals_find(locals, &path->local);
@@ -26,8 +33,7 @@ static void check_path(const GArray *locals, const struct path *path)
 			       shell_word(local->interface).s, to.s, shell_word(local->interface).s,
 			       if_nametoindex(local->interface)).s,
 		       "path %s has no route through %s", name.s, local->interface);
-	else if (path->denials && path->health != RPCRDMA_PATHS_HEALTH_UP &&
-		 !strcmp(path->cause.s, "rejected"))
+	else if (is_refused(path))
 		report(PROBLEM, text_of("on %s, add %s to /etc/exports, and: exportfs -r", to.s,
 					from.s).s,
 		       "path %s: the server's exports do not admit %s", name.s, from.s);

@@ -35,6 +35,7 @@ static struct path parse_path(struct nlattr *nest)
 		.local		= address_in(attrs[RPCRDMA_PATHS_A_PATH_LOCAL]),
 		.remote		= address_in(attrs[RPCRDMA_PATHS_A_PATH_REMOTE]),
 		.drained	= attrs[RPCRDMA_PATHS_A_PATH_DRAINED],
+		.admitted	= attrs[RPCRDMA_PATHS_A_PATH_ADMITTED],
 		.health		= netlink_number(attrs[RPCRDMA_PATHS_A_PATH_HEALTH]),
 		.age		= netlink_number(attrs[RPCRDMA_PATHS_A_PATH_AGE_NS]),
 		.cause		= text_in(attrs[RPCRDMA_PATHS_A_PATH_CAUSE]),

@@ -14,6 +14,7 @@ struct path {
 	struct in6_addr local;
 	struct in6_addr remote;
 	bool drained;
+	bool admitted;
 	enum rpcrdma_paths_health health;
 	int64_t age;
 	struct text cause;
