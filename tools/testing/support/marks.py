@@ -3,15 +3,21 @@
 
 import pytest
 
+from lab.root import KERNELS
 from lab.topology import NO_DEVICE, PAIR, Cable
 
 WITH_STOCK = "ours-stock", "stock-ours"
 
+
+def all_kernels_but(name):
+    return pytest.mark.kernels(*KERNELS.keys() - {name})
+
+
 ours_alone = pytest.mark.pairings("ours-ours")
-not_on_debug = pytest.mark.kernels("6.1", "6.12", "7.2", "7.3")
+not_on_debug = all_kernels_but("debug")
 # For a long run that the debug kernel would leave out.
-on_debug_too = pytest.mark.kernels(*not_on_debug.args, "debug")
-needs_nfsd_netlink = pytest.mark.kernels("6.12", "7.2", "7.3", "debug")
+on_debug_too = pytest.mark.kernels(*KERNELS)
+needs_nfsd_netlink = all_kernels_but("6.1")
 
 
 def ours_only(*values):

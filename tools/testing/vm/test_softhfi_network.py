@@ -8,13 +8,13 @@ import pytest
 
 from lab import cables, modules, nfs
 from lab.cables import FAR, HOST_PORT, NEAR, TRUNK, inside
-from support.marks import over
+from support.marks import all_kernels_but, over
 from support.softhfi import counters, counting
 from support.workloads import KIB, MIB, iosweep
 
 pytestmark = over("16b")
 # GRO in Linux 6.1 does not find a socket that is bound to an interface.
-needs_gro = pytest.mark.kernels("6.12", "7.2", "7.3", "debug")
+needs_gro = all_kernels_but("6.1")
 
 
 @pytest.fixture
