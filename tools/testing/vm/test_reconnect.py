@@ -125,8 +125,7 @@ def test_calls_that_waited_out_an_outage_get_their_whole_timeout(pair, timeo,
     assert server.get(f"{nfs.EXPORT}/file") == bytes(64 << 10)
 
 
-@our_client
-@in_make_test("ours-ours")
+@ours_alone
 @over("rxe")
 def test_a_rebooted_client_mounts_at_the_first_try(pair):
     """The server still has connections to the QP numbers that it reuses."""
@@ -219,7 +218,7 @@ def fail_over(guest, address, peer):
     peer.run(f"ip neighbour delete {address} dev bond")
 
 
-@in_make_test("ours-ours")
+@ours_alone
 @on_softhfi
 @needs_nfsd_netlink
 @with_a_plain_cable
