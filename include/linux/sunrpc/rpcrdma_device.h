@@ -20,6 +20,8 @@
  *	but that entry has completed by the time that the QP is in the error state
  * @RPCRDMA_QUIRK_NO_INTERRUPTS: a thread reports its completions, so a softirq would
  *	only wake ksoftirqd
+ * @RPCRDMA_QUIRK_EMPTY_SPOILS_READ: its peer, if alike, fails a Read that is asked for
+ *	again after a later request of no bytes
  */
 enum rpcrdma_quirk {
 	RPCRDMA_QUIRK_DMA_AFTER_DRAIN		= BIT(0),
@@ -29,6 +31,7 @@ enum rpcrdma_quirk {
 	RPCRDMA_QUIRK_SWAPPED_REJECTS		= BIT(4),
 	RPCRDMA_QUIRK_NO_LAST_WQE		= BIT(5),
 	RPCRDMA_QUIRK_NO_INTERRUPTS		= BIT(6),
+	RPCRDMA_QUIRK_EMPTY_SPOILS_READ		= BIT(7),
 };
 
 /**

@@ -39,8 +39,12 @@ static u32 find_quirks(const struct ib_device *ib)
 		/* Like hfi1, it ignores the result of rvt_error_qp() on the requester's side. */
 		return RPCRDMA_QUIRK_KEY_CHECKED_ONCE | RPCRDMA_QUIRK_NO_LAST_WQE;
 	case RDMA_DRIVER_RXE:
-		/* rxe_completer() sets no status for a response with the wrong opcode. */
-		return RPCRDMA_QUIRK_FALSE_READ_SUCCESS | RPCRDMA_QUIRK_NO_INTERRUPTS;
+		/*
+		 * rxe_completer() sets no status for a response with the wrong opcode, and
+		 * read_reply() takes the latest request's length for that of a repeated Read.
+		 */
+		return RPCRDMA_QUIRK_FALSE_READ_SUCCESS | RPCRDMA_QUIRK_EMPTY_SPOILS_READ |
+		       RPCRDMA_QUIRK_NO_INTERRUPTS;
 	case RDMA_DRIVER_SIW:
 		return RPCRDMA_QUIRK_SENDS_BY_REFERENCE | RPCRDMA_QUIRK_SWAPPED_REJECTS;
 	default:

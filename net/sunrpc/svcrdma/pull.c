@@ -78,13 +78,15 @@ static int add_read(const struct svcrdma_extent *extent, void *context)
 	return err;
 }
 
-/* Where a Read's own status cannot be trusted, a Write of no bytes completes the chain. */
-static struct ib_send_wr *status_write(struct svcrdma_pull *pull)
+/*
+ * Where a Read's own status cannot be trusted, the chain ends in one that nothing depends
+ * on. It must not be empty: see RPCRDMA_QUIRK_EMPTY_SPOILS_READ.
+ */
+static struct ib_send_wr *status_read(struct svcrdma_pull *pull)
 {
 	if (!(pull->conn->core.device->quirks & RPCRDMA_QUIRK_FALSE_READ_SUCCESS))
 		return NULL;
-	pull->status_write = (struct ib_rdma_wr) { .wr.opcode = IB_WR_RDMA_WRITE };
-	return &pull->status_write.wr;
+	return svcrdma_transfer_reread(&pull->reads, &pull->conn->core, &pull->status_read);
 }
 
 static void post_round(struct svcrdma_conn *conn, struct svcrdma_pull *pull)
@@ -104,7 +106,7 @@ static void post_round(struct svcrdma_conn *conn, struct svcrdma_pull *pull)
 	pull->chain.bytes = pull->reads.bytes;
 	trace_svcrdma_post_read_chunk(&core->ident, pull->chain.cid, xid, pull->reads.requests);
 	rpcrdma_chain_submit(&pull->chain,
-			     svcrdma_transfer_wrs(&pull->reads, core, status_write(pull)));
+			     svcrdma_transfer_wrs(&pull->reads, core, status_read(pull)));
 }
 
 static void start_stall(struct svcrdma_pull *pull, enum rpcrdma_resource resource)

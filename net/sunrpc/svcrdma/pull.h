@@ -12,7 +12,7 @@
  * @call: its call
  * @chain: the Reads of the current round
  * @reads: their mappings
- * @status_write: follows the Reads on a device that can misreport them
+ * @status_read: follows the Reads on a device that can misreport them
  * @posted: when the Reads were submitted
  * @stall_start: when the pull began to wait; 0 if it does not
  * @stall_resource: what it waits for
@@ -29,7 +29,7 @@ struct svcrdma_pull {
 	struct svcrdma_call *call;
 	struct rpcrdma_chain chain;
 	struct svcrdma_transfer reads;
-	struct ib_rdma_wr status_write;
+	struct svcrdma_reread status_read;
 	ktime_t posted;
 	ktime_t stall_start;
 	enum rpcrdma_resource stall_resource;

@@ -201,6 +201,26 @@ struct ib_send_wr *svcrdma_transfer_wrs(struct svcrdma_transfer *transfer,
 	return next;
 }
 
+/* @transfer has Reads, and is not on iWARP. Return: the work request in @reread. */
+struct ib_send_wr *svcrdma_transfer_reread(struct svcrdma_transfer *transfer,
+					   struct rpcrdma_conn *conn,
+					   struct svcrdma_reread *reread)
+{
+	struct rw_ctx *ctx = list_first_entry(&transfer->contexts, struct rw_ctx, link);
+
+	reread->sge = (struct ib_sge) {
+		.addr = sg_dma_address(ctx->sg),
+		.length = 1,
+		.lkey = conn->qp->pd->local_dma_lkey,
+	};
+	reread->wr = (struct ib_rdma_wr) {
+		.wr = { .opcode = IB_WR_RDMA_READ, .sg_list = &reread->sge, .num_sge = 1 },
+		.rkey = ctx->handle,
+		.remote_addr = ctx->offset,
+	};
+	return &reread->wr.wr;
+}
+
 /*
  * The RDMA core needs the QP to end a context, but the device may use the pages
  * until the QP has gone. So the core is given no entries to unmap.

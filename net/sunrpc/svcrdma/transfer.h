@@ -25,12 +25,21 @@ struct svcrdma_transfer {
 	bool deferred;
 };
 
+/* A Read that fetches one byte of a transfer a second time. */
+struct svcrdma_reread {
+	struct ib_rdma_wr wr;
+	struct ib_sge sge;
+};
+
 void svcrdma_transfer_init(struct svcrdma_transfer *transfer, enum dma_data_direction direction);
 int svcrdma_transfer_add(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn,
 			 const struct xdr_buf *buf, struct svcrdma_extent extent);
 int svcrdma_transfer_map(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn);
 struct ib_send_wr *svcrdma_transfer_wrs(struct svcrdma_transfer *transfer,
 					struct rpcrdma_conn *conn, struct ib_send_wr *next);
+struct ib_send_wr *svcrdma_transfer_reread(struct svcrdma_transfer *transfer,
+					   struct rpcrdma_conn *conn,
+					   struct svcrdma_reread *reread);
 void svcrdma_transfer_leave_qp(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn);
 void svcrdma_transfer_release(struct svcrdma_transfer *transfer, struct rpcrdma_conn *conn);
 

@@ -41,6 +41,8 @@ static void post_probe(struct svcrdma_conn *conn)
 	/* Probes complete in order, so behind a slow transfer only this bounds their number. */
 	if (rpcrdma_sq_backlogged(&conn->core.sq))
 		return;
+	if (conn->core.device->quirks & RPCRDMA_QUIRK_EMPTY_SPOILS_READ && READ_ONCE(conn->pulling))
+		return;
 	probe = kmalloc(sizeof(*probe), GFP_KERNEL | __GFP_NOWARN);
 	if (!probe)
 		return;

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 import pytest
 
 from lab import nfs, providers, tracing
-from support.marks import in_make_test, in_torture
+from support.marks import in_make_test, in_torture, over
 from support.observe import (CONNECTIONS, connection, connections, transport,
-                             wait_for_event, wait_for_no_connection)
+                             wait_for, wait_for_event, wait_for_no_connection)
 from support.packet_faults import QUEUE_LIMIT, dropping_input, switchable_netem
-from support.workloads import MIB, noise
+from support.workloads import KIB, MIB, noise
 
 our_server = pytest.mark.pairings("ours-ours", "stock-ours")
 
@@ -57,6 +57,26 @@ def test_a_client_that_is_cut_off_in_mid_write_is_let_go(pair):
                 server.wait_until(f"[ -z \"$(<{CONNECTIONS})\" ]", timeout=11)
         writer.finish()
     assert trace.named("rpcrdma_disconnect")[0].keys["cause"] == "no-answer"
+    assert server.get(f"{nfs.EXPORT}/file") == data
+
+
+@our_server
+@in_make_test("ours-ours")
+@over("rxe")
+def test_a_read_whose_responses_are_lost_is_asked_for_again(pair):
+    """The loss lasts until a probe is due. Soft-RoCE would warn after one."""
+    client, server = pair.client, pair.server
+    data = noise(32 * KIB)
+    client.put("/tmp/source", data)
+    responses = "match ip dport 4791 0xffff match u8 0x0c 0xfc at 28"
+    with pair.mount("3") as mnt:
+        with dropping_input(server, responses) as qdisc:
+            writer = client.spawn(
+                f"dd if=/tmp/source of={mnt}/file bs=32K oflag=direct")
+            wait_for(qdisc.dropped, "the first response")
+            time.sleep(3.5)
+        writer.finish()
+        assert transport(client)["connect_count"] == 1
     assert server.get(f"{nfs.EXPORT}/file") == data
 
 
