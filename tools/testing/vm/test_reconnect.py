@@ -419,6 +419,9 @@ def test_starting_and_stopping_nfsd_in_a_loop_leaks_nothing(pair, rounds):
         done""", timeout=900)
     modules.wait_until_unused(server)
     assert server.run("rdma resource show cm_id") == ""
+    nfs.start_server(server)
+    with pair.mount("3") as mnt:
+        pair.client.run(f"stat -f {mnt}")
 
 
 @pytest.mark.torture
