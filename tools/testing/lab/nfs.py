@@ -73,8 +73,12 @@ def mount_command(server: Guest, version: str = "4.2", options: str = "",
 
 
 def mount_once(address: str, port: int = PORT) -> str:
-    """One mount(2): the mount.nfs helper would try again."""
-    return (f"mount --internal-only --mkdir -t nfs -o vers=4.2,proto=rdma,"
+    """One mount(2): the mount.nfs helper would try again.
+
+    With fsconfig(2), mount would print the kernel's words and not its errno.
+    """
+    return ("env LIBMOUNT_FORCE_MOUNT2=always "
+            "mount --internal-only --mkdir -t nfs -o vers=4.2,proto=rdma,"
             f"port={port},addr={address} {address}:/ {MOUNT_POINT}")
 
 
