@@ -196,8 +196,10 @@ def test_adding_and_deleting_at_once_many_times(guest):
     outcomes = guest.run("""
         for round in {1..100}; do
             ip link add racing type dummy
-            rdma link add hfi1 type softhfi netdev racing & adding=$!
-            ((round % 2)) || sleep 0.$((round / 10 % 10))
+            lag="sleep 0.$((round / 10 % 10))"
+            { ((round % 3 != 1)) || $lag
+              rdma link add hfi1 type softhfi netdev racing; } & adding=$!
+            ((round % 3 != 2)) || $lag
             rdma link delete hfi1 &
             ip link delete racing
             if wait $adding; then echo added; else echo refused; fi
