@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from lab.nfs import EXPORT
+from lab.nfs import EXPORT, mounted
 from peer import nfs3, nfs4
 from peer.endpoint import Disconnected
 from peer.header import (ERR_CHUNK, ERR_VERS, RDMA_DONE, RDMA_ERROR, RDMA_MSGP,
@@ -14,13 +14,16 @@ from peer.rig import SAMPLE
 from peer.xdr import u32
 from support.faults import server_stalled
 from support.marks import cases
-from support.workloads import MIB, PAGE
+from support.observe import connections, wait_for_log
+from support.workloads import MIB, PAGE, churning
 
 pytest_plugins = ["peer.fixtures"]
 
 # The server must refuse these headers before it tries their key, which would
 # end the connection.
 NO_SUCH_KEY = 0x7f7f7f00
+
+FOR_EVER = 7
 
 
 def assert_discarded(rig, message, event):
@@ -218,3 +221,21 @@ def test_a_client_that_exceeds_its_credits_gets_every_reply(rig):
         call.xid: SAMPLE[index:index + 8] for index, call in enumerate(calls)}
     client.ping()
     assert set(rig.events.errors()) == {"svcrdma_credit_err"}
+
+
+@pytest.mark.torture
+def test_a_client_that_takes_no_replies_holds_up_nobody(rig):
+    """Its replies fill its 160 Receives, and then the server's Sends."""
+    guest = rig.guest
+    client = rig.connect(rnr_retries=FOR_EVER)
+    handle = client.handle_of("sample")
+    client.take_credits()
+    for _ in range(160 + 64 + 40):
+        call = nfs3.read(handle, 0, 512)
+        client.send(Header(call.xid, credits=64).encode() + call.whole)
+
+    stalled, = connections(guest)
+    assert stalled["in_flight"] > 8
+    assert stalled["buffer_bytes"] < 3 * MIB // 2
+    with mounted(guest, guest) as mnt, churning(guest, mnt):
+        wait_for_log(guest, "RNR retry counter exceeded", timeout=10)

@@ -1,22 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Many connections, many rounds, and a client that will not keep up."""
+"""Many connections, and many rounds."""
 
 from contextlib import ExitStack
 
 import pytest
 
 from lab import crowd, memory, modules, network, nfs
-from peer import nfs3
-from peer.header import Header
 from support.marks import ours_alone
-from support.observe import (CONNECTIONS, connections, wait_for_log,
-                             wait_for_no_rdma_objects)
-from support.workloads import KIB, MIB, churning
+from support.observe import CONNECTIONS, connections, wait_for_no_rdma_objects
+from support.workloads import KIB, churning
 
-pytest_plugins = ["peer.fixtures"]
 pytestmark = pytest.mark.torture
-
-FOR_EVER = 7
 
 
 def buffer_bytes(guest):
@@ -80,20 +74,3 @@ def test_a_hundred_rounds_of_loading_leave_memory_where_it_was(pair):
     after = list(map(memory.kernel_kib, pair.ours))
     print("KiB in the client's and the server's kernel:", before, after)
     assert max(now - then for then, now in zip(before, after)) < 700
-
-
-def test_a_client_that_takes_no_replies_holds_up_nobody(rig):
-    """Its replies fill its 160 Receives, and then the server's Sends."""
-    guest = rig.guest
-    client = rig.connect(rnr_retries=FOR_EVER)
-    handle = client.handle_of("sample")
-    client.take_credits()
-    for _ in range(160 + 64 + 40):
-        call = nfs3.read(handle, 0, 512)
-        client.send(Header(call.xid, credits=64).encode() + call.whole)
-
-    stalled, = connections(guest)
-    assert stalled["in_flight"] > 8
-    assert stalled["buffer_bytes"] < 3 * MIB // 2
-    with nfs.mounted(guest, guest) as mnt, churning(guest, mnt):
-        wait_for_log(guest, "RNR retry counter exceeded", timeout=10)
