@@ -37,8 +37,9 @@ def test_loading_ours_beside_the_stock_module_says_what_to_do(pair):
     for name in "xprtrdma", "svcrdma":
         server.run("dmesg --clear")
         assert server.attempt(f"insmod {top}/{build.MODULES[name]}").status
+        # Linux 6.1 also logs each event whose name stock has taken.
         line, = [line for line in server.run("dmesg --notime").splitlines()
-                 if "taint" not in line]
+                 if "taint" not in line and "tracefs" not in line]
         assert line.startswith(name) and '"modprobe -r rpcrdma"' in line
 
     nfs.stop_server(server)
