@@ -97,9 +97,11 @@ def test_changes_reach_a_live_mount_and_resend_nothing(healthy, cables):
 
 @ours_alone
 def test_a_mount_succeeds_while_its_own_address_is_dead(pair, cables):
+    """Linux 6.1 ignores nconnect for NFSv4, and the group then gives two."""
+    count = 2 if pair.client.root.release.startswith("6.1.") else 4
     with grouped(cables) as group, silent(cables[0]), \
             pair.mount(options="retry=0,nconnect=4") as mnt:
-        group.wait_for_connections(0, 4, poke=calls_on_each(mnt))
+        group.wait_for_connections(0, count, poke=calls_on_each(mnt))
 
 
 @ours_alone
