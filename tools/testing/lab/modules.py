@@ -68,7 +68,9 @@ def load(guest: Guest, transport: str) -> None:
         guest.run("modprobe rpcrdma")
     else:
         top = copy_ours(guest, transport)
-        guest.run("modprobe -a sunrpc rdma_cm\n" + "\n".join(
+        # SHA-256 is built in, or else a module whose name varies.
+        needs = f"modinfo -F depends {top}/{build.MODULES['rpcrdma']}"
+        guest.run(f"modprobe -a sunrpc $({needs} | tr , ' ')\n" + "\n".join(
             f"insmod {top}/{path}" for path in build.MODULES.values()))
     if loaded(guest) != transport:
         raise LabError(f"{guest} did not load {transport}")
