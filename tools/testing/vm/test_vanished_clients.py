@@ -25,6 +25,11 @@ def queue_limit(guest):
     return QUEUE_LIMIT if providers.current(guest) in ("rxe", "siw") else 2
 
 
+def is_iwarp(guest):
+    device = f"/sys/class/infiniband/{providers.device(guest)}"
+    return "RNIC" in guest.run(f"cat {device}/node_type")
+
+
 @contextmanager
 def without_arp(*guests):
     """Its answers would wait in the same queue, and time out."""
@@ -41,7 +46,9 @@ def without_arp(*guests):
 @in_make_test("ours-ours")
 @pytest.mark.any_provider
 def test_a_client_that_is_cut_off_in_mid_write_is_let_go(pair):
+    """iWARP shows no progress within a Read: see Documentation/limits.rst."""
     client, server = pair.client, pair.server
+    limit = 74 + 4 if is_iwarp(server) else 11
     data = noise(2 * MIB)
     client.put("/tmp/source", data)
     wait_for_no_connection(server)
@@ -54,7 +61,7 @@ def test_a_client_that_is_cut_off_in_mid_write_is_let_go(pair):
             wait_for_event(server, "svcrdma_post_read_chunk")
             with dropping_input(server):
                 assert connection(server)["page_bytes"]
-                server.wait_until(f"[ -z \"$(<{CONNECTIONS})\" ]", timeout=11)
+                server.wait_until(f"[ -z \"$(<{CONNECTIONS})\" ]", limit)
         writer.finish()
     assert trace.named("rpcrdma_disconnect")[0].keys["cause"] == "no-answer"
     assert server.get(f"{nfs.EXPORT}/file") == data
@@ -74,7 +81,7 @@ def test_a_read_whose_responses_are_lost_is_asked_for_again(pair):
             writer = client.spawn(
                 f"dd if=/tmp/source of={mnt}/file bs=32K oflag=direct")
             wait_for(qdisc.dropped, "the first response")
-            time.sleep(3.5)
+            time.sleep(4.5)
         writer.finish()
         assert transport(client)["connect_count"] == 1
     assert server.get(f"{nfs.EXPORT}/file") == data
