@@ -122,6 +122,7 @@ struct rpcrdma_conn_ops {
  * @resting: it is not due for long, so activity has to wake it; set under @state_lock
  * @retry_work: calls @ops->retry
  * @establish_work: ends a handshake that data has overtaken
+ * @flushed_work: fails a server's connection whose Receives have been flushed
  * @stop_work: the half of teardown that memory reclaim may wait for
  * @destroy_work: the other half
  * @device_link: on @device->conns
@@ -179,6 +180,7 @@ struct rpcrdma_conn {
 	bool resting;
 	struct delayed_work retry_work;
 	struct work_struct establish_work;
+	struct work_struct flushed_work;
 	struct work_struct stop_work;
 	struct work_struct destroy_work;
 	struct list_head device_link;

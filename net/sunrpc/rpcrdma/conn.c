@@ -62,6 +62,36 @@ void rpcrdma_conn_fail(struct rpcrdma_conn *conn, enum rpcrdma_cause cause,
 }
 EXPORT_SYMBOL_NS_GPL(rpcrdma_conn_fail, RPCRDMA);
 
+static void fail_flushed(struct rpcrdma_conn *conn)
+{
+	if (conn->device->iwarp)
+		/* iWARP flushes the queues before it reports a disconnect. */
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_PEER_CLOSED,
+				  "the peer disconnected, or its TCP stream broke");
+	else
+		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_TRANSPORT,
+				  "the device put the queue pair into the error state");
+}
+
+static void flushed_worker(struct work_struct *work)
+{
+	struct rpcrdma_conn *conn = container_of(work, struct rpcrdma_conn, flushed_work);
+
+	flush_work(&conn->cq->work);
+	fail_flushed(conn);
+}
+
+/* A server's Receives have their own CQ, so a flush can overtake the error that explains it. */
+void rpcrdma_conn_receive_flushed(struct rpcrdma_conn *conn)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&conn->state_lock, flags);
+	if (conn->state != RPCRDMA_FAILED)
+		queue_work(rpcrdma_stop_wq, &conn->flushed_work);
+	spin_unlock_irqrestore(&conn->state_lock, flags);
+}
+
 void rpcrdma_conn_fail_wc(struct rpcrdma_conn *conn, const char *queue,
 			  const struct ib_wc *wc)
 {
@@ -72,13 +102,8 @@ void rpcrdma_conn_fail_wc(struct rpcrdma_conn *conn, const char *queue,
 		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_TRANSPORT,
 				  "%s on the %s queue (vendor error 0x%x)",
 				  ib_wc_status_msg(wc->status), queue, wc->vendor_err);
-	else if (conn->device->iwarp)
-		/* iWARP flushes the queues before it reports a disconnect. */
-		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_PEER_CLOSED,
-				  "the peer disconnected, or its TCP stream broke");
 	else
-		rpcrdma_conn_fail(conn, RPCRDMA_CAUSE_TRANSPORT,
-				  "the device put the queue pair into the error state");
+		fail_flushed(conn);
 }
 
 void rpcrdma_conn_advance(struct rpcrdma_conn *conn, enum rpcrdma_state state)
@@ -121,6 +146,7 @@ void rpcrdma_conn_init(struct rpcrdma_conn *conn, const struct rpcrdma_conn_ops 
 	init_completion(&conn->stopped);
 	init_completion(&conn->destroyed);
 	INIT_WORK(&conn->establish_work, rpcrdma_cm_establish);
+	INIT_WORK(&conn->flushed_work, flushed_worker);
 	INIT_WORK(&conn->stop_work, rpcrdma_conn_stop);
 	INIT_WORK(&conn->destroy_work, rpcrdma_conn_destroy);
 

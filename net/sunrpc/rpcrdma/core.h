@@ -28,6 +28,7 @@ extern struct workqueue_struct *rpcrdma_destroy_wq;
 
 /* conn.c */
 void rpcrdma_conn_advance(struct rpcrdma_conn *conn, enum rpcrdma_state state);
+void rpcrdma_conn_receive_flushed(struct rpcrdma_conn *conn);
 void rpcrdma_conn_fail_wc(struct rpcrdma_conn *conn, const char *queue,
 			  const struct ib_wc *wc);
 

@@ -44,6 +44,8 @@ static void recv_done(struct ib_cq *cq, struct ib_wc *wc)
 		if (unlikely(READ_ONCE(conn->state) == RPCRDMA_HANDSHAKE))
 			rpcrdma_cm_data_arrived(conn);
 		rpcrdma_buffer_for_cpu(&recv->buffer, wc->byte_len);
+	} else if (wc->status == IB_WC_WR_FLUSH_ERR && cq != conn->cq) {
+		rpcrdma_conn_receive_flushed(conn);
 	} else {
 		rpcrdma_conn_fail_wc(conn, "receive", wc);
 	}

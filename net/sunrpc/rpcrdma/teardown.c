@@ -260,6 +260,7 @@ void rpcrdma_conn_stop(struct work_struct *work)
 	cancel_delayed_work_sync(&conn->tick_work);
 	cancel_delayed_work_sync(&conn->retry_work);
 	cancel_work_sync(&conn->establish_work);
+	cancel_work_sync(&conn->flushed_work);
 	rpcrdma_conn_unregister(conn);
 	conn->ops->stopping(conn);
 	conn->connect_pending = conn->failure.cause == RPCRDMA_CAUSE_NO_ANSWER &&

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from lab import nfs, providers, tracing
-from support.marks import in_make_test, in_torture, over
+from support.marks import also_over, in_make_test, in_torture, over
 from support.observe import (CONNECTIONS, connection, connections, transport,
                              wait_for, wait_for_event, wait_for_no_connection)
 from support.packet_faults import QUEUE_LIMIT, dropping_input, switchable_netem
@@ -45,6 +45,7 @@ def without_arp(*guests):
 @our_server
 @in_make_test("ours-ours")
 @pytest.mark.any_provider
+@also_over("small")
 def test_a_client_that_is_cut_off_in_mid_write_is_let_go(pair):
     """iWARP shows no progress within a Read: see Documentation/limits.rst."""
     client, server = pair.client, pair.server
