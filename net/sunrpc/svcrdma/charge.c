@@ -7,6 +7,7 @@
 #include "budget.h"
 #include "charge.h"
 #include "send.h"
+#include "watchdog.h"
 
 /* The most memory that a driver takes for queue entries, and for an MR of rdma_rw's. */
 #define SEND_ENTRY_BYTES(sges)	(160 + 32 * (sges))
@@ -120,7 +121,8 @@ bool svcrdma_sends_tick(struct svcrdma_conn *conn)
 		refund(conn, sends_cost(conn, limit - lower));
 
 	/* Unsignalled Sends from before may fill a lower limit, and then no call is taken. */
-	if (READ_ONCE(core->sends.pool.in_use) >= lower && READ_ONCE(core->sq.unsignaled))
+	if (READ_ONCE(core->sends.pool.in_use) >= lower && READ_ONCE(core->sq.unsignaled) &&
+	    svcrdma_may_probe(conn))
 		rpcrdma_conn_retire_sends(core);
 	return READ_ONCE(conn->max_sends) > FIRST_SENDS;
 }

@@ -26,6 +26,13 @@ void svcrdma_watchdog_init(struct svcrdma_conn *conn)
 	conn->core.sq.timeout = conn->origin.fabric == SVCRDMA_IWARP ? IWARP_TIMEOUT : 0;
 }
 
+/* Reads that begin just after this look are still at risk, if a response is then lost. */
+bool svcrdma_may_probe(const struct svcrdma_conn *conn)
+{
+	return !(conn->core.device->quirks & RPCRDMA_QUIRK_EMPTY_SPOILS_READ) ||
+	       !READ_ONCE(conn->pulling);
+}
+
 static void probe_retired(struct rpcrdma_chain *chain)
 {
 	kfree(container_of(chain, struct rpcrdma_probe, chain));
@@ -39,9 +46,7 @@ static void post_probe(struct svcrdma_conn *conn)
 	struct ib_send_wr *wr;
 
 	/* Probes complete in order, so behind a slow transfer only this bounds their number. */
-	if (rpcrdma_sq_backlogged(&conn->core.sq))
-		return;
-	if (conn->core.device->quirks & RPCRDMA_QUIRK_EMPTY_SPOILS_READ && READ_ONCE(conn->pulling))
+	if (rpcrdma_sq_backlogged(&conn->core.sq) || !svcrdma_may_probe(conn))
 		return;
 	probe = kmalloc(sizeof(*probe), GFP_KERNEL | __GFP_NOWARN);
 	if (!probe)

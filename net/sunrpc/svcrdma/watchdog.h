@@ -5,6 +5,7 @@
 struct svcrdma_conn;
 
 void svcrdma_watchdog_init(struct svcrdma_conn *conn);
+bool svcrdma_may_probe(const struct svcrdma_conn *conn);
 unsigned long svcrdma_watchdog_tick(struct svcrdma_conn *conn, unsigned long idle);
 
 #endif /* _SVCRDMA_WATCHDOG_H */
