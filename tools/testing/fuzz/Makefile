@@ -16,7 +16,8 @@ PLUGIN_CFLAGS = -D_GNU_SOURCE -I$(TOP)/$(PLUGINS) -I$(TOP)/drivers/infiniband/sw
 
 RDMATRACE := tools/tracing/rdmatrace
 CORPUS := $(abspath $(O))/trace_corpus
-WRAPPED := exit _exit guard_init tracecmd_open_head tracecmd_close
+WRAPPED := exit _exit guard_init tracecmd_open_head tracecmd_close \
+	   g_intern_string g_intern_static_string
 
 # Each fuzzer, and what it runs.
 header_SOURCES := net/sunrpc/rpcrdma/header.c net/sunrpc/svcrdma/layout.c

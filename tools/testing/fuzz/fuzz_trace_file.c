@@ -57,6 +57,20 @@ void __wrap_guard_init(void)
 {
 }
 
+/* GLib leaks its own table on purpose at every 2,048 strings, which a long run reaches. */
+const char *__wrap_g_intern_string(const char *string)
+{
+	static GStringChunk *strings;
+
+	strings = strings ?: g_string_chunk_new(4096);
+	return string ? g_string_chunk_insert_const(strings, string) : NULL;
+}
+
+const char *__wrap_g_intern_static_string(const char *string)
+{
+	return __wrap_g_intern_string(string);
+}
+
 void __wrap_exit(int status)
 {
 	if (!catches_exit)
