@@ -133,13 +133,23 @@ def test_a_caller_is_killed_in_the_middle_of_a_write(pair):
 
 @over(torture=["qedr"])
 def test_idle_mrs_are_freed_only_after_their_registrations(healthy):
-    """The burst's replies invalidate its MRs, so its tail is unsignalled."""
+    """The burst's replies invalidate its MRs, so it is unsignalled.
+
+    The calls after it are too few to ask for a completion, but too many for
+    the connection to go idle, which would ask for one too.
+    """
     client = healthy.client
-    with healthy.mount("3", "wsize=32768") as mnt:
-        client.run(f"dd if=/dev/zero of={mnt}/file bs=416K count=1 "
-                   "oflag=direct")
-        with tracing(client, "rpcrdma/xprtrdma_mr_free"):
+    with healthy.mount("3", "wsize=32768,nocto,actimeo=600") as mnt, \
+            tracing(client, "rpcrdma/xprtrdma_mr_free"):
+        client.run(f": >{mnt}/file")
+        wait_for(lambda: not connection(client)["send_queue_used"], "a rest")
+        with client.spawn(f"""
+                dd if=/dev/zero of={mnt}/file bs=192K count=1 oflag=direct \\
+                    conv=notrunc
+                until read -rt 1.6 || (($? == 1)); do stat -f {mnt}; done
+                """) as calls:
             wait_for_event(client, "xprtrdma_mr_free", timeout=40)
+            calls.finish()
         assert transport(client)["connect_count"] == 1
 
 
