@@ -93,7 +93,7 @@ MUTANTS = {
         "xprtrdma/flight.c", "flight_in_state(caller, XPRTRDMA_FLIGHT_SENT);",
         "flight_in_state(caller, XPRTRDMA_FLIGHT_EXPOSED);",
         "test_reconnect.py -k a_signal_fences", "cxgb4",
-        "still false: .*svcrdma_wc_recv_flush"),
+        "still false: .*rpcrdma_disconnect"),
     "no-fence-in-mid-write": Mutant(
         "xprtrdma/flight.c", "& RPCRDMA_QUIRK_KEY_CHECKED_ONCE", "& 0",
         "test_adapters.py -k middle_of_a_write", "hfi1",
