@@ -2,17 +2,18 @@
 """One mount over several cables: spreading, failover and changes."""
 
 import re
+from contextlib import contextmanager, nullcontext
 
 import pytest
 
 from lab import kerberos, nfs, tracing
-from lab.outages import device_removed, link_down, silent
+from lab.outages import deaf, device_removed, link_down, silent
 from support import multipath
 from support import rpcrdmactl as ctl
 from support.delegations import CALLBACKS_ARE_UP, delegated, overwrite
 from support.marks import in_torture, ours_alone, ours_only
 from support.multipath import calls_on_each, grouped
-from support.observe import logged, wait_for
+from support.observe import connections, logged, wait_for
 from support.workloads import KIB, MIB, churning, exchange
 
 pytestmark = multipath.two_cables
@@ -41,6 +42,18 @@ def test_load_divides_over_the_paths(healthy, cables, version, ipv6):
         assert one > MIB and other < 1.2 * one
 
 
+@contextmanager
+def with_a_call_waiting(fault, cable):
+    """A fault that is noticed at once may find none, and is no failover."""
+    port = cable["client"]
+    with nullcontext() if fault is silent else deaf(port):
+        wait_for(lambda: any(
+            view["in_flight"] for view in connections(port.guest)
+            if view["device"] == port.device), "a call on the cable")
+        with fault(cable):
+            yield
+
+
 @pytest.mark.parametrize("version, fault, cable", [
     ours_only("3", silent, 0),
     ours_only("3", link_down, 1),
@@ -55,7 +68,7 @@ def test_io_fails_over_and_back(pair, cables, version, fault, cable):
             churning(client, mnt, server=pair.server) as keeps_moving:
         group.wait_for_connections(1, 1)
         before = group.paths()[cable]["failovers"]
-        with logged(client) as log, fault(cables[cable]):
+        with logged(client) as log, with_a_call_waiting(fault, cables[cable]):
             group.wait_for_connections(2 * cable, 2 - 2 * cable)
             keeps_moving()
             failed = group.paths()[cable]
