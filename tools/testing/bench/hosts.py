@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Protocol
 
-from lab import LabError, build, host, nfs
+from lab import LabError, host, modules, nfs
 
 from . import cost
 from .subjects import CONTENDERS, MIB, OPERATIONS, Contender
@@ -36,8 +36,7 @@ UNLOAD = """
     done"""
 
 LOAD = {
-    "ours": "\n".join(f"insmod {HOME}/{path}"
-                      for path in build.MODULES.values()),
+    "ours": modules.insmod_ours(HOME),
     # By its path, because modprobe would find ours if that is installed.
     "stock": "insmod /lib/modules/$(uname -r)/kernel/net/sunrpc/xprtrdma/"
              "rpcrdma.ko*",

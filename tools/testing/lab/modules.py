@@ -57,6 +57,14 @@ def copy_ours(guest: Guest, variant: str = "ours") -> str:
     return top
 
 
+def insmod_ours(top: str) -> str:
+    """A script that loads the transport's modules from a built tree."""
+    # SHA-256 is built in, or else a module whose name varies.
+    needs = f"modinfo -F depends {top}/{build.MODULES['rpcrdma']}"
+    return f"modprobe -a sunrpc $({needs} | tr , ' ')\n" + "\n".join(
+        f"insmod {top}/{path}" for path in build.MODULES.values())
+
+
 def load(guest: Guest, transport: str) -> None:
     """Make the guest run this transport. A change stops nfsd and unmounts."""
     current = loaded(guest)
@@ -67,11 +75,7 @@ def load(guest: Guest, transport: str) -> None:
     if transport == "stock":
         guest.run("modprobe rpcrdma")
     else:
-        top = copy_ours(guest, transport)
-        # SHA-256 is built in, or else a module whose name varies.
-        needs = f"modinfo -F depends {top}/{build.MODULES['rpcrdma']}"
-        guest.run(f"modprobe -a sunrpc $({needs} | tr , ' ')\n" + "\n".join(
-            f"insmod {top}/{path}" for path in build.MODULES.values()))
+        guest.run(insmod_ours(copy_ours(guest, transport)))
     if loaded(guest) != transport:
         raise LabError(f"{guest} did not load {transport}")
 
