@@ -7,7 +7,7 @@ import pytest
 
 from support.rdmatrace import cause, missing, report, rpc, text
 from support.synthetic_traces import (CLIENT, MEMORY, MR, PORT, SECOND, SERVER,
-                                      Ours, Stock, sockaddr)
+                                      WRITE, Ours, Stock, sockaddr)
 
 KERNELS = [(5, 10), (6, 1), (6, 12), (7, 3)]
 ADDR_RESOLVED, ROUTE_RESOLVED, REJECTED = 0, 2, 8
@@ -389,3 +389,20 @@ def test_a_stock_stall_does_not_last_through_an_outage(save):
 
     conn, = report("summary", *save(client))["connections"]
     assert conn["stalls"]["credit"] == dict(count=1, total_us=40)
+
+
+@pytest.mark.parametrize("gap", ["loss", "start"])
+def test_a_stock_stall_whose_start_is_missing_is_not_queueing(save, gap):
+    client = Stock((6, 12))
+    stalled = dict(task_id=1, client_id=1)
+    if gap == "loss":
+        client.emit(0, "rpc_request", **stalled, **WRITE)
+        client.emit(50, "sched_switch", cpu=1, lost=1)
+    client.emit(150, "xprtrdma_marshal", **stalled, xid=1, headlen=112,
+                pagelen=0)
+    client.emit(160, "xprtrdma_post_send", **stalled, cq_id=2)
+    client.write(100, 2)
+    client.write(2000, 3)
+
+    behind, later = (rpc(xid, save(client))["phases_us"] for xid in (2, 3))
+    assert (behind["client"], later["client-queue"]) == (100, 100)

@@ -49,6 +49,7 @@ struct stock {
 	struct table send_cqs[ROLES];	/* connections, by send_cq_of() */
 	struct table receive_cqs[ROLES];
 	struct table cm_ids;
+	int64_t stalls_known_from;	/* before this time, a connection may lack some */
 	struct table attempts;		/* connections, by the task that began to connect */
 	GQueue open[ROLES];		/* connections, newest first */
 };

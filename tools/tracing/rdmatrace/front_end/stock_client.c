@@ -179,6 +179,19 @@ static void report_stalls(struct task *task, struct conn *conn)
 	}
 }
 
+/*
+ * Only the start of a stall has an event. So a call whose beginning is not in the
+ * recording may have been stalled until its Send, and the calls behind it too.
+ */
+static void note_unseen_stalls(struct rpc *rpc, int64_t sent)
+{
+	struct stock *stock = rpc->host->stock;
+
+	if (rpc->at[CREATED] <= rpc->host->last_loss)
+		stock->stalls_known_from = sent;
+	rpc->waits_unknown = rpc->at[CREATED] < stock->stalls_known_from;
+}
+
 /* The reply to a callback is posted without being marshalled, so it has no RPC here. */
 static void on_post_send(const struct event *event, int unused)
 {
@@ -196,6 +209,8 @@ static void on_post_send(const struct event *event, int unused)
 		stock_bind_send_cq(conn, rpc->send_cq);
 	}
 	report_stalls(task, conn);
+	if (!rpc->at[FIRST_SENT])
+		note_unseen_stalls(rpc, event->time);
 	rpc_sent(rpc, conn, event->time);
 	on_task_end(event, 0);
 }
@@ -279,6 +294,8 @@ static void on_reply(const struct event *event, int unused)
 		if (conn != rpc->conn[CLIENT]) {
 			stock_bind_send_cq(conn, rpc->send_cq);
 			rpc_move(rpc, conn);
+			/* The stalls so far stay with the connection that was guessed. */
+			event->host->stock->stalls_known_from = event->time;
 		}
 	}
 	if (!note_reply(event, rpc))

@@ -226,7 +226,7 @@ static void note_unknowns(struct rpc *rpc, const struct conn *conn)
 	rpc->events_lost |= rpc->host->last_loss >= (rpc->at[FIRST_SENT] ?: rpc->at[RECEIVED]);
 	rpc->chunks_unknown = !conn_shows(conn, FACT_CHUNKS);
 	if (rpc->role == CLIENT)
-		rpc->waits_unknown = !shows_waits(rpc, conn);
+		rpc->waits_unknown |= !shows_waits(rpc, conn);
 	else
 		rpc->steps_unknown = rpc->events_lost || !conn_shows(conn, FACT_STEPS);
 }
