@@ -273,6 +273,21 @@ def test_the_graft_refuses_what_is_not_a_kernel(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_the_graft_has_what_the_probes_find_in_its_tree(machine):
+    flags = {flag for flag in machine.flags() if flag.startswith("-DCOMPAT")}
+    tree = machine.kdir
+    machine.put(tree / "Makefile", "VERSION = 6\nPATCHLEVEL = 12\n")
+    for name in ("net/sunrpc/xprt.c", "net/sunrpc/Kconfig",
+                 "net/sunrpc/Makefile", "drivers/infiniband/Kconfig",
+                 "drivers/infiniband/sw/Makefile"):
+        machine.put(tree / name)
+
+    assert make("graft", f"TREE={tree}").returncode == 0
+    for path in (build.MODULES | build.DRIVER).values():
+        last = (tree / path).with_name("Makefile").read_text().splitlines()[-1]
+        assert flags and set(last.split()) == {"ccflags-y", "+=", *flags}
+
+
 def test_the_tools_install_and_uninstall_below_a_prefix(tmp_path):
     def files():
         return sorted(str(path.relative_to(stage / "opt/x"))
