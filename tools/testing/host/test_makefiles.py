@@ -282,7 +282,7 @@ def test_the_graft_has_what_the_probes_find_in_its_tree(machine):
                  "drivers/infiniband/sw/Makefile"):
         machine.put(tree / name)
 
-    assert make("graft", f"TREE={tree}").returncode == 0
+    assert make("-j2", "-w", "graft", f"TREE={tree}").returncode == 0
     for path in (build.MODULES | build.DRIVER).values():
         last = (tree / path).with_name("Makefile").read_text().splitlines()[-1]
         assert flags and set(last.split()) == {"ccflags-y", "+=", *flags}
