@@ -86,6 +86,10 @@ def test_a_long_outage_is_logged_once_and_retried_often(pair):
         recovered = connection(client)
 
     lost, *refused, connected = trace
+    # nfsd closes its connections before its listener, which may accept more.
+    while log[1].endswith(" restored"):
+        _, lost, *refused = refused
+        del log[:2]
     assert max(b.time - a.time for a, b in pairwise(trace)) <= 5
     assert 3 <= len(refused) <= 30
     assert (lost.keys["by"], lost.keys["cause"]) == ("peer", "peer-closed")
