@@ -31,11 +31,15 @@ def disconnect(client, new_address=None):
     def connects():
         return sum(each["connect_count"] for each in transports(client))
 
+    def ended():
+        """Any connection that is up must be a new one."""
+        return connected() <= connects() - before
+
     wait_for(connected, "a connection to end")
     before = connects()
-    request_disconnect(client, new_address)
-    # Any connection that is up must be a new one.
-    wait_for(lambda: connected() <= connects() - before, "the disconnect")
+    wait_for(lambda: request_disconnect(client, new_address) or ended(),
+             "the transports' locks coming free", 60)
+    wait_for(ended, "the disconnect")
 
 
 def reconnect_until(client, condition):
@@ -51,19 +55,21 @@ def reconnect_until(client, condition):
 def request_disconnect(client, new_address=None):
     """Rewrite the transports' address, which ends any connection they have.
 
-    This proves nothing: it is for a client that may not be connected.
+    Returns whether each write got through. The client need not be connected.
 
     If a call holds the transport's lock, sunrpc forgets to wake the writer.
     A signal does, and the writer may then still get the lock. While connects
     keep failing, the lock is never free, and there is nothing to drop.
     """
-    client.run(f"""
+    return "missed" not in client.run(f"""
         for file in {XPRTS}/dstaddr; do
             before=$(rdma resource show cm_id)
             for _ in 1 2 3; do
-                timeout 2 tee $file <<<{new_address or "$(<$file)"} && break
+                timeout 2 tee $file <<<{new_address or "$(<$file)"} &&
+                    continue 2
                 [ "$(rdma resource show cm_id)" = "$before" ] || break
             done
+            echo missed
         done""")
 
 
