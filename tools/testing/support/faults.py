@@ -55,7 +55,7 @@ def reconnect_until(client, condition):
 def request_disconnect(client, new_address=None):
     """Rewrite the transports' address, which ends any connection they have.
 
-    Returns whether each write got through. The client need not be connected.
+    Returns False if a write had no effect. The client need not be connected.
 
     If a call holds the transport's lock, sunrpc forgets to wake the writer.
     A signal does, and the writer may then still get the lock. While connects
@@ -67,7 +67,7 @@ def request_disconnect(client, new_address=None):
             for _ in 1 2 3; do
                 timeout 2 tee $file <<<{new_address or "$(<$file)"} &&
                     continue 2
-                [ "$(rdma resource show cm_id)" = "$before" ] || break
+                [ "$(rdma resource show cm_id)" = "$before" ] || continue 2
             done
             echo missed
         done""")
