@@ -38,7 +38,8 @@ UNLOAD = """
 LOAD = {
     "ours": modules.insmod_ours(HOME),
     # By its path, because modprobe would find ours if that is installed.
-    "stock": "insmod /lib/modules/$(uname -r)/kernel/net/sunrpc/xprtrdma/"
+    "stock": "modprobe -a sunrpc rdma_cm\n"
+             "insmod /lib/modules/$(uname -r)/kernel/net/sunrpc/xprtrdma/"
              "rpcrdma.ko*",
 }
 
@@ -86,7 +87,6 @@ def built_on(machine: Ssh) -> Iterator[None]:
 def _loaded(machine: Machine, contender: Contender) -> Iterator[None]:
     machine.run(f"""
         {UNLOAD}
-        modprobe -a sunrpc rdma_cm
         {LOAD[contender.transport]}
         {contender.sysctls and f"sysctl -q {contender.sysctls}"}""")
     try:
