@@ -2,8 +2,9 @@
 """Faults of one cable among several. Each lasts for its block."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
+from . import filters
 from .ports import Port
 from .topology import Cable
 
@@ -18,16 +19,12 @@ def cabled(count: int) -> list[Cable]:
 @contextmanager
 def deaf(*ports: Port, match: str = "u32 0 0") -> Iterator[None]:
     """These ports lose what comes in. The first must lose something."""
-    for port in ports:
-        port.guest.run(f"""tc -batch - <<<'
-            qdisc add dev {port.netdev} ingress
-            filter add dev {port.netdev} ingress u32 match {match} action drop'
-        """)
-    yield
-    ports[0].guest.wait_until(f"tc -s qdisc show dev {ports[0].netdev} ingress"
-                              " | grep 'dropped [1-9]'")
-    for port in ports:
-        port.guest.run(f"tc qdisc delete dev {port.netdev} ingress")
+    with ExitStack() as stack:
+        first, *_ = [stack.enter_context(filters.applied(
+            port.guest, f"u32 match {match} action drop", netdev=port.netdev))
+            for port in ports]
+        yield
+        first.wait_for_a_drop()
 
 
 def silent(cable: Ends) -> AbstractContextManager[None]:

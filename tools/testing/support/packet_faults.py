@@ -5,7 +5,7 @@ import re
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from lab import providers
+from lab import filters, providers
 
 from .observe import wait_for
 
@@ -16,10 +16,9 @@ QUEUE_LIMIT = 100000
 
 @dataclass(frozen=True)
 class Qdisc:
-    """The statistics of the guests' root or ingress qdisc on eth0."""
+    """The statistics of the guests' root qdisc on eth0."""
 
     guests: tuple
-    where: str
 
     def dropped(self):
         return self._count(r"dropped (\d+)")
@@ -29,7 +28,7 @@ class Qdisc:
         return self._count(r"(\d+) pkt|backlog \S+ (\d+)p")
 
     def _count(self, pattern):
-        text = "".join(guest.run(f"tc -s qdisc show dev eth0 {self.where}")
+        text = "".join(guest.run("tc -s qdisc show dev eth0 root")
                        for guest in self.guests)
         return sum(int(match[match.lastindex])
                    for match in re.finditer(pattern, text))
@@ -44,7 +43,7 @@ def netem(impairment, *guests):
     for guest in guests:
         guest.run(f"tc qdisc add dev eth0 root netem limit {QUEUE_LIMIT} "
                   + impairment)
-    qdisc = Qdisc(guests, "root")
+    qdisc = Qdisc(guests)
     yield qdisc
     wait_for(lambda: qdisc.affected_by(impairment), f"netem's {impairment}")
     for guest in guests:
@@ -52,23 +51,13 @@ def netem(impairment, *guests):
 
 
 @contextmanager
-def _lasting_qdisc(guest, kind):
-    """Enter before there is traffic: soft-RoCE's management QP does not
-    survive a qdisc being added or deleted while it sends.
-    """
-    guest.run(f"tc qdisc add dev eth0 {kind}")
-    yield
-    guest.run(f"""
-        rdma link delete {providers.device(guest)}
-        tc qdisc delete dev eth0 {kind.split()[0]}
-        {providers.add_command(guest)}""")
-
-
-@contextmanager
 def switchable_netem(guest):
-    """Yield impair(), whose blocks are like netem()'s but safe under load."""
+    """Yield impair(), whose blocks are like netem()'s but safe under load.
+
+    Enter before there is traffic: see lab/filters.py.
+    """
     change = "tc qdisc change dev eth0 root netem"
-    qdisc = Qdisc((guest,), "root")
+    qdisc = Qdisc((guest,))
 
     @contextmanager
     def impair(impairment, limit=QUEUE_LIMIT):
@@ -79,25 +68,25 @@ def switchable_netem(guest):
                  f"netem's {impairment}")
         guest.run(f"{change} limit {QUEUE_LIMIT} rate 0")
 
-    with _lasting_qdisc(guest, f"root netem limit {QUEUE_LIMIT}"):
-        yield impair
+    guest.run(f"tc qdisc add dev eth0 root netem limit {QUEUE_LIMIT}")
+    yield impair
+    guest.run(f"""
+        rdma link delete {providers.device(guest)}
+        tc qdisc delete dev eth0 root
+        {providers.add_command(guest)}""")
 
 
 @contextmanager
-def _ingress_filter(guest, rule):
-    """The rule must drop some packet."""
-    guest.run(f"""
-        tc qdisc add dev eth0 ingress
-        tc filter add dev eth0 ingress {rule}""")
-    qdisc = Qdisc((guest,), "ingress")
-    yield qdisc
-    wait_for(qdisc.dropped, f"a drop by {rule}")
-    guest.run("tc qdisc delete dev eth0 ingress")
+def _dropping(guest, *rules, **where):
+    """The rules must drop some packet."""
+    with filters.applied(guest, *rules, **where) as applied:
+        yield applied
+        applied.wait_for_a_drop()
 
 
 def dropping_input(guest, match="match u32 0 0"):
     """The IPv4 packets that arrive during the block are lost."""
-    return _ingress_filter(guest, f"protocol ip u32 {match} action drop")
+    return _dropping(guest, f"protocol ip u32 {match} action drop")
 
 
 def dropping_cm_input(guest):
@@ -114,34 +103,22 @@ def frame_limit(mtu, guest):
     behind a large one too, as no switch does.
     """
     guest.run("ethtool -K eth0 gro off")
-    with _ingress_filter(
+    with _dropping(
             guest, f"matchall action police mtu {mtu + ETHERNET_HEADER} "
             "conform-exceed drop/ok") as ingress:
         yield ingress
     guest.run("ethtool -K eth0 gro on")
 
 
-@contextmanager
-def switchable_read_failure(guest):
-    """Yield a block within which soft-RoCE cannot begin to answer a Read.
+def reads_failing(guest):
+    """During the block, soft-RoCE cannot begin to answer a Read.
 
     Neither the first response nor the RNR NAK in its place can be sent.
     Soft-RoCE treats a packet that the qdisc refuses like one that it has no
     memory for.
     """
-    roce = ("tc filter add dev eth0 egress protocol ip u32 "
-            "match ip dport 4791 0xffff")
+    roce = "protocol ip u32 match ip dport 4791 0xffff"
     read_first = "match u8 0x0d 0xff at 28"
     rnr_nak = "match u8 0x11 0xff at 28 match u8 0x20 0xe0 at 40"
-
-    @contextmanager
-    def failing():
-        guest.run(f"""{roce} {read_first} action drop
-                      {roce} {rnr_nak} action drop""")
-        yield
-        guest.wait_until("[[ $(tc -s filter show dev eth0 egress) "
-                         "= *'dropped '[1-9]* ]]")
-        guest.run("tc filter delete dev eth0 egress")
-
-    with _lasting_qdisc(guest, "clsact"):
-        yield failing
+    return _dropping(guest, f"{roce} {read_first} action drop",
+                     f"{roce} {rnr_nak} action drop", direction="egress")

@@ -7,8 +7,8 @@ from functools import partial
 
 import pytest
 
-from lab import (Guest, LabError, Timeout, coverage, memory, modules, network,
-                 nfs, ports, providers, qemu, tracing)
+from lab import (Guest, LabError, Timeout, coverage, filters, memory, modules,
+                 network, nfs, ports, providers, qemu, tracing)
 from lab.arm64 import ROOTS, root_named
 from lab.guest import MEMORY_MIB
 from lab.root import DEFAULT_KERNEL
@@ -228,6 +228,9 @@ def cables(request, lab, provider):
     with ports.configured(lab, topology_of(request.node), provider) as cables:
         running = guests_on(cables)
         for guest in running:
+            # The small arm64 kernel has no traffic control.
+            if request.config.getoption("kernel") != "arm64":
+                filters.prepare(guest)
             if is_server(guest.name):
                 drop_stale_connections(guest)
         yield cables

@@ -19,7 +19,7 @@ from support.marks import in_torture, ours_alone, over
 from support.observe import (CONNECTIONS, connection, connections, logged,
                              transport, wait_for, wait_for_event, wait_for_log,
                              wait_for_no_rdma_objects)
-from support.packet_faults import netem, switchable_read_failure
+from support.packet_faults import netem, reads_failing
 from support.settings import (MAX_REQ_SIZE, SEND_QUEUE_DEPTH, inline_threshold,
                               setting)
 from support.workloads import (KIB, MIB, churning, every_shape, exchange,
@@ -239,11 +239,10 @@ def test_a_read_that_soft_roce_takes_for_a_success_stores_nothing(pair):
     new = old[:KIB] + noise(7 * KIB)
     client.put("/tmp/old", old)
     client.put("/tmp/new", new)
-    with switchable_read_failure(client) as reads_failing, \
-            inline_threshold(client, 4 * KIB), pair.mount("3") as mnt:
+    with inline_threshold(client, 4 * KIB), pair.mount("3") as mnt:
         write = f"dd of={mnt}/file bs=8K oflag=direct conv=notrunc"
         client.run(f"{write} </tmp/old")
-        with reads_failing(), \
+        with reads_failing(client), \
                 tracing(server, "rpcrdma/svcrdma_wc_read*", kib=8) as reads:
             writer = client.spawn(f"{write} </tmp/new")
             wait_for_event(server, "svcrdma_wc_read")

@@ -16,7 +16,7 @@ from peer import nfs4
 from peer.rpc import Results
 from peer.xdr import u32
 from support.injection import injecting
-from support.packet_faults import switchable_read_failure
+from support.packet_faults import reads_failing
 from support.workloads import PAGE, churning
 
 pytestmark = pytest.mark.torture
@@ -138,9 +138,8 @@ def test_soft_iwarp_leaks_the_page_list_of_an_mr_that_it_cannot_finish(stock):
 def test_soft_roce_reports_success_for_a_read_that_brought_no_data(stock):
     """The WRITE is short enough for one Read: any later one is flushed."""
     client, server = stock
-    with switchable_read_failure(client) as reads_failing, \
-            nfs.mounted(client, server, "3") as mnt:
-        with reads_failing(), \
+    with nfs.mounted(client, server, "3") as mnt:
+        with reads_failing(client), \
                 tracing(server, "rpcrdma/svcrdma_wc_read", kib=8):
             writer = client.spawn(f"dd if=/dev/zero of={mnt}/file "
                                   "bs=8K count=1 oflag=direct")

@@ -78,10 +78,10 @@ def test_a_read_whose_responses_are_lost_is_asked_for_again(pair):
     client.put("/tmp/source", data)
     responses = "match ip dport 4791 0xffff match u8 0x0c 0xfc at 28"
     with pair.mount("3") as mnt:
-        with dropping_input(server, responses) as qdisc:
+        with dropping_input(server, responses) as ingress:
             writer = client.spawn(
                 f"dd if=/tmp/source of={mnt}/file bs=32K oflag=direct")
-            wait_for(qdisc.dropped, "the first response")
+            wait_for(ingress.dropped, "the first response")
             time.sleep(4.5)
         writer.finish()
         assert transport(client)["connect_count"] == 1
