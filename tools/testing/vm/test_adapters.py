@@ -136,16 +136,20 @@ def test_idle_mrs_are_freed_only_after_their_registrations(healthy):
     """The burst's replies invalidate its MRs, so it is unsignalled.
 
     The calls after it are too few to ask for a completion, but too many for
-    the connection to go idle, which would ask for one too.
+    the connection to go idle, which would ask for one too. A burst that had
+    too few credits to need more MRs has earned them for the next.
     """
     client = healthy.client
     with healthy.mount("3", "wsize=32768,nocto,actimeo=600") as mnt, \
             tracing(client, "rpcrdma/xprtrdma_mr_free"):
         client.run(f": >{mnt}/file")
-        wait_for(lambda: not connection(client)["send_queue_used"], "a rest")
         with client.spawn(f"""
-                dd if=/dev/zero of={mnt}/file bs=192K count=1 oflag=direct \\
-                    conv=notrunc
+                shows() {{ [[ $(<{CONNECTIONS}) = *$'\\n'$1$'\\n'* ]]; }}
+                while shows 'mrs: {connection(client)["mrs"]}'; do
+                    until shows 'send_queue_used: 0'; do sleep 0.1; done
+                    dd if=/dev/zero of={mnt}/file bs=192K count=1 \\
+                        oflag=direct conv=notrunc
+                done
                 until read -rt 1.6 || (($? == 1)); do stat -f {mnt}; done
                 """) as calls:
             wait_for_event(client, "xprtrdma_mr_free", timeout=40)
