@@ -25,8 +25,11 @@ def burst(client, mnt):
     client.run(f"dd if=/dev/zero of={mnt}/file bs=2M count=1 oflag=direct")
 
 
+# The stock client registers only the host's pages, which irdma does not have.
 @our_server
-@over("rxe", "16b", torture=PROFILES)
+@over("rxe", "16b",
+      pytest.param("irdma", marks=[pytest.mark.torture, ours_alone]),
+      torture=[name for name in PROFILES if name != "irdma"])
 def test_a_busy_client_soon_has_every_credit(healthy):
     client, server = healthy.client, healthy.server
     wait_for_no_connection(server)
