@@ -38,7 +38,8 @@ def swapping_to(pair, mnt):
     yield
     for earlier, later in zip(before, pages_swapped(pair.client)):
         assert later - earlier >= EXCESS_MIB // 2 * MIB // PAGE
-    pair.client.run(f"swapoff {mnt}/swap")
+    # nfsd would keep a deleted file's space a little into the next test.
+    pair.client.run(f"swapoff {mnt}/swap; : >{mnt}/swap")
 
 
 @contextmanager
