@@ -167,11 +167,11 @@ def test_a_silent_server_and_a_lost_connection_fail(pair):
                 assert re.match("FAIL +Load +no answer", process.readline())
             assert process.wait() == 1
 
-        with client.spawn(ctl.command(client, f"verify -d 20s {mnt}",
-                                      prefix="")) as process:
+        with start(client, f"-d 20s {mnt}") as process:
             while process.status is None:
                 faults.request_disconnect(client)
-        assert re.search(rb"FAIL .* a connection was lost", process.stdout)
+        assert re.search(rb"FAIL .* a connection was lost",
+                         process.stdout), process
 
 
 @ours_alone
