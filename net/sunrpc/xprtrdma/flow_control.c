@@ -28,13 +28,12 @@ bool xprtrdma_stall_end(struct xprtrdma_conn *conn, enum rpcrdma_resource resour
 	return true;
 }
 
-static void stall_start(struct xprtrdma_conn *conn, enum rpcrdma_resource resource, u32 xid)
+static void stall_record(struct xprtrdma_conn *conn, enum rpcrdma_resource resource, u32 xid)
 {
 	struct xprtrdma_stall *stall = &conn->stall;
 
 	lockdep_assert_held(&conn->lock);
 
-	xprt_wait_for_buffer_space(conn->xprt);
 	if (stall->start && stall->resource == resource)
 		return;
 
@@ -42,6 +41,12 @@ static void stall_start(struct xprtrdma_conn *conn, enum rpcrdma_resource resour
 	stall->resource = resource;
 	stall->xid = xid;
 	stall->start = rpcrdma_stall_start(&conn->core, resource, xid);
+}
+
+static void stall_start(struct xprtrdma_conn *conn, enum rpcrdma_resource resource, u32 xid)
+{
+	xprt_wait_for_buffer_space(conn->xprt);
+	stall_record(conn, resource, xid);
 }
 
 static bool has_credit(const struct xprtrdma_conn *conn)
@@ -117,11 +122,16 @@ u32 xprtrdma_credits_update(struct xprtrdma_conn *conn, u32 xid, u32 granted)
 	return credits;
 }
 
-/* Stalls unless an MR has come back since @in_use, the number in use, was read. */
+/*
+ * Stalls unless an MR has come back since @in_use, the number in use, was read.
+ * With none in use nothing would wake sunrpc, so the wait is only recorded.
+ */
 void xprtrdma_stall_for_mr(struct xprtrdma_conn *conn, u32 xid, u32 in_use)
 {
 	spin_lock(&conn->lock);
-	if (READ_ONCE(conn->mrs.pool.in_use) == in_use)
+	if (!in_use)
+		stall_record(conn, RPCRDMA_MR, xid);
+	else if (READ_ONCE(conn->mrs.pool.in_use) == in_use)
 		stall_start(conn, RPCRDMA_MR, xid);
 	spin_unlock(&conn->lock);
 }

@@ -101,11 +101,9 @@ static int send_call(struct xprtrdma_conn *conn, struct rpc_rqst *rqst)
 	xprtrdma_mrs_release(flight);
 	xprtrdma_flight_end(flight);
 	if (err == -EAGAIN) {
-		/* If no other flight has an MR to give back, sunrpc has to poll. */
-		if (!mrs_in_use)
-			return -ENOBUFS;
 		xprtrdma_stall_for_mr(conn, tag.xid, mrs_in_use);
-		return err;
+		/* If no other flight has an MR to give back, sunrpc has to poll. */
+		return mrs_in_use ? -EAGAIN : -ENOBUFS;
 	}
 	rpcrdma_count(&conn->core, RPCRDMA_MARSHAL_FAILURES, 1);
 	trace_xprtrdma_marshal_failed(&tag, err);

@@ -211,6 +211,27 @@ def test_a_full_bounce_pool_delays_calls_and_fails_none(pair, side):
 
 @over("mlx5")
 @pytest.mark.own_bounce_buffers
+def test_a_lone_call_that_waits_for_the_bounce_pool_is_a_stall(pair):
+    """No other call has an MR to give back, so sunrpc polls."""
+    client, server = pair.ours
+    with leaving_nothing_mapped(client, server), pair.mount("3") as mnt:
+        exchange(pair, mnt, [200 * KIB], "direct")
+        with tracing(client, "rpcrdma/rpcrdma_wait_start",
+                     "rpcrdma/rpcrdma_wait_end") as trace:
+            with adapter.bounce_room(client, 64):
+                writer = client.spawn(f"dd if=/dev/zero of={mnt}/file "
+                                      "bs=200K count=1 oflag=direct")
+                wait_for(lambda: connection(client)["mr_stalls"], "a stall")
+            writer.finish()
+    assert server.get(f"{nfs.EXPORT}/file") == bytes(200 * KIB)
+    starts, ends = (trace.named(f"rpcrdma_wait_{edge}")
+                    for edge in ("start", "end"))
+    assert len(starts) == len(ends) > 0
+    assert {wait.keys["resource"] for wait in trace} == {"mr"}
+
+
+@over("mlx5")
+@pytest.mark.own_bounce_buffers
 @pytest.mark.parametrize("count, inline", [(8, 64 * KIB),
                                            in_torture(160, 20 * KIB)])
 def test_buffers_leave_most_of_the_bounce_pool_to_chunks(healthy, count,
