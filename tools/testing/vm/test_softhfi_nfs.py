@@ -80,14 +80,18 @@ def test_the_client_registers_and_invalidates_the_other_keys(healthy):
     in_torture(1500, "rdma6", 1376), in_torture(5000, "rdma", 4896)])
 def test_packets_fill_the_link_and_are_not_fragmented(healthy, mtu, proto,
                                                       packet_size):
-    """A middle packet is a full one, and has no extended header."""
+    """A middle packet is a full one, and has no extended header.
+
+    A small window splits a Read into parts that have none, but never the Send
+    of an inline WRITE.
+    """
     client = healthy.client
     fragments = "nstat -asz | grep -E 'Ip6?(ReasmReqds|FragCreates)'"
     before = client.run(fragments)
     with link_mtu(mtu, client, healthy.server), \
             healthy.mount(proto=proto) as mnt, \
             tracing(client, "softhfi_ibhdrs") as trace:
-        exchange(healthy, mnt, [128 * KIB], "direct")
+        exchange(healthy, mnt, [18 * KIB, 128 * KIB], "direct")
     assert client.run(fragments) == before
     for way in "input_ibhdr", "*_output_ibhdr":
         assert {8 * int(re.search(r" len:(\d+)", event.text)[1])

@@ -66,6 +66,9 @@ def loop(device, attrs=Attrs()):
 def send_every_header(device):
     ours, theirs = loop(device)
     place = 8 * KIB, device.register(8 * KIB, 3 * KIB).key
+    # The Read goes first, as a window that has shrunk would split it.
+    ours.post(Work.READ, (0, 3 * KIB), to=place)
+    device.completion()
     ours.post(Work.SEND_WITH_IMM, (0, 3 * KIB), value=2 ** 32 - 2)
     with pytest.raises(TimeoutError):
         device.completion(0.02)
@@ -73,7 +76,6 @@ def send_every_header(device):
     theirs.receive()
     ours.post(Work.WRITE, (0, 3 * KIB), to=place)
     ours.post(Work.WRITE_WITH_IMM, (0, 5), to=place, value=7)
-    ours.post(Work.READ, (0, 3 * KIB), to=place)
     ours.post(Work.FETCH_ADD, (16, 8), to=(*place, 0xabc))
     ours.post(Work.COMPARE_SWAP, (16, 8), to=(*place, 0xabc, 0xdef))
     ours.post(Work.WRITE, (0, 1), to=(0, 0), id=1)
