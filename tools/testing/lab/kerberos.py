@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """An MIT Kerberos realm whose KDC runs on the NFS server."""
 
+import sys
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -52,6 +53,20 @@ def _export(server: Guest, flavours: str) -> None:
 
 
 @contextmanager
+def _gssd(client: Guest) -> Iterator[None]:
+    """A mount says only "access denied", so a failure shows gssd's log."""
+    with client.spawn("exec rpc.gssd -f -vv") as gssd:
+        try:
+            # The kernel makes no upcall until this pipe is open.
+            client.wait_until("[[ $(ls -l /proc/$(pgrep -x rpc.gssd)/fd) = "
+                              "*/gssd/clntXX/gssd* ]]")
+            yield
+        except Exception:
+            print(gssd, file=sys.stderr)
+            raise
+
+
+@contextmanager
 def realm(client: Guest, server: Guest) -> Iterator[None]:
     """Within the block the export demands Kerberos, and root has a key.
 
@@ -73,7 +88,7 @@ def realm(client: Guest, server: Guest) -> Iterator[None]:
 
     network.side_by_side(prepare_server, prepare_client)
     client.put(KEYTAB, server.get(KEYTAB), 0o600)
-    client.run("rpc.gssd &>/dev/null")
-    yield
-    client.run("pkill -x rpc.gssd; umount --lazy /run/rpc_pipefs")
+    with _gssd(client):
+        yield
+    client.run("umount --lazy /run/rpc_pipefs")
     _export(server, "sys")
