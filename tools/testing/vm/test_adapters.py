@@ -114,15 +114,20 @@ def test_a_late_reply_to_a_killed_caller_terminates_the_connection(pair):
 
 @over("hfi1", torture=["hfi1+iommu"])
 def test_a_caller_is_killed_in_the_middle_of_a_write(pair):
-    """hfi1 would place the rest of it, though its key is invalid."""
+    """hfi1 would place the rest of it, though its key is invalid.
+
+    An invalidation waits for the call's ACK. The stall keeps that ACK from
+    queueing behind the Write.
+    """
     client, server = pair.ours
     fill_directory(server, 600)
     with pair.mount("3", "nocto,actimeo=600") as mnt:
         client.run(f"[ -r {mnt}/many ]")
-        with netem("rate 160kbit", server), \
-                client.spawn(f"exec ls -f {mnt}/many") as ls:
-            packets = f"{adapter.CONTROLS}/counters/unchecked_packets"
-            before = int(client.run(f"cat {packets}"))
+        packets = f"{adapter.CONTROLS}/counters/unchecked_packets"
+        before = int(client.run(f"cat {packets}"))
+        with netem("rate 160kbit", server):
+            with server_stalled(server):
+                ls = client.spawn(f"exec ls -f {mnt}/many")
             client.wait_until(f"(($(<{packets}) > {before}))")
             ls.kill()
             ls.wait(timeout=10)
