@@ -49,11 +49,11 @@ def wait_for_no_connection(*guests):
         guest.wait_until("[[ $(rdma resource show qp) != *' RC '* ]]")
 
 
-def wait_for_no_rdma_objects(*guests):
+def wait_for_no_rdma_objects(*guests, timeout=30):
     """The RDMA core keeps one PD, CQ and QP for management datagrams."""
     for guest in guests:
         guest.wait_until("rdma resource show | "
-                         "grep -E 'pd [01] cq [01] qp [01] .*mr 0'")
+                         "grep -E 'pd [01] cq [01] qp [01] .*mr 0'", timeout)
 
 
 def transports(client):

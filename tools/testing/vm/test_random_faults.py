@@ -80,6 +80,12 @@ def run_faults(mount, sequence):
     return max(map(max, times.values()))
 
 
+def wait_for_every_connection_to_go(pair):
+    """A server takes up to 90 s to miss one that was closed in an outage."""
+    wait_for_no_rdma_objects(pair.client)
+    wait_for_no_rdma_objects(pair.server, timeout=90)
+
+
 @ours_alone
 @pytest.mark.own_bounce_buffers
 @pytest.mark.parametrize("version", ["3", "4.2"])
@@ -91,7 +97,7 @@ def test_random_faults_under_load(pair, version, provider, pytestconfig):
     sequence = random.choices(kinds, k=option("faults"))
     assert run_faults(busy_mount(pair, version, random),
                       sequence) <= RECOVERY_SECONDS
-    wait_for_no_rdma_objects(*pair.ours)
+    wait_for_every_connection_to_go(pair)
 
 
 @ours_alone
@@ -104,7 +110,7 @@ def test_random_faults_of_paths(pair, cables, version, pytestconfig):
     sequence = random.choices(path_faults.KINDS, k=option("faults"))
     assert run_faults(grouped_mount(pair, cables, version, random),
                       sequence) <= RECOVERY_SECONDS
-    wait_for_no_rdma_objects(*pair.ours)
+    wait_for_every_connection_to_go(pair)
 
 
 @pytest.mark.pairings("ours-ours", "stock-stock")
