@@ -50,10 +50,12 @@ def wait_for_no_connection(*guests):
 
 
 def wait_for_no_rdma_objects(*guests, timeout=30):
-    """The RDMA core keeps one PD, CQ and QP for management datagrams."""
+    """On any device. The RDMA core keeps a PD, CQ and QP for its datagrams."""
     for guest in guests:
-        guest.wait_until("rdma resource show | "
-                         "grep -E 'pd [01] cq [01] qp [01] .*mr 0'", timeout)
+        guest.wait_until("""
+            devices=$(rdma resource show)
+            ! grep -vE 'pd [01] cq [01] qp [01] .*mr 0' <<<$devices
+            """, timeout)
 
 
 def transports(client):
