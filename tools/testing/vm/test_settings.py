@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from lab import host, modules, nfs, providers, tracing
+from support.faults import server_stalled
 from support.marks import ours_alone
 from support.observe import CONNECTIONS, connection, tasks, transport
 from support.settings import (CLIENT_SYSCTLS, IDLE_TIMEOUT, INLINE_READ,
@@ -189,15 +190,35 @@ def test_tiny_send_queues_keep_every_connection_moving(healthy):
     assert int(server.run(f"cat {SERVER_SYSCTLS}/rdma_stat_sq_starve")) > 0
 
 
+@contextmanager
+def after_a_burst(pair, until):
+    """Ten READs of 8 MRs. None is answered until the client's view matches.
+
+    A server that kept up with a slow client would leave few in flight. With
+    small Receives, its first grant is enough for all ten.
+    """
+    client, server = pair.client, pair.server
+    server.run(f"truncate -s 10M {nfs.EXPORT}/file")
+    with setting(client, 32, MR_PAGES), \
+            setting(server, 4 * KIB, MAX_REQ_SIZE), \
+            pair.mount("3", "actimeo=600") as mnt, client.spawn(f"""
+                exec 3<{mnt}/file; echo open; read -r _ || true
+                dd bs=10M count=1 iflag=direct <&3 | wc -c""") as reader:
+        assert reader.readline() == "open\n"
+        with server_stalled(server):
+            reader.close_stdin()
+            client.wait_until(f"grep -qE '^{until}' {CONNECTIONS}")
+        assert int(reader.finish()) == 10 * MIB
+        yield
+
+
 @ours_alone
 def test_calls_wait_when_the_mr_pool_runs_dry(healthy):
     client = healthy.client
-    with setting(client, 48, MAX_MRS), setting(client, 32, MR_PAGES), \
+    with setting(client, 48, MAX_MRS), \
             tracing(client, "rpcrdma/rpcrdma_wait_*",
                     "rpcrdma/xprtrdma_mr_alloc") as trace, \
-            healthy.mount("3") as mnt:
-        client.run(f"dd if=/dev/zero of={mnt}/file bs=10M count=1 "
-                   "oflag=direct")
+            after_a_burst(healthy, until="mr_stalls: [1-9]"):
         view = connection(client)
         assert transport(client)["connect_count"] == 1
     assert_waited(trace, "mr")
@@ -209,10 +230,7 @@ def test_calls_wait_when_the_mr_pool_runs_dry(healthy):
 @pytest.mark.torture
 def test_the_mrs_of_a_burst_are_given_back(healthy):
     client = healthy.client
-    with setting(client, 32, MR_PAGES), healthy.mount("3") as mnt:
-        client.run(f"dd if=/dev/zero of={mnt}/file bs=10M count=1 "
-                   "oflag=direct")
-        assert connection(client)["mrs"] >= 40
+    with after_a_burst(healthy, until="mrs_in_use: 80$"):
         client.wait_until(f"grep -q '^mrs: 1\\?.$' {CONNECTIONS}", timeout=40)
 
 
