@@ -23,9 +23,21 @@ class Filters:
         text = self.guest.run(f"tc -s filter show {self.hook}")
         return sum(map(int, re.findall(r"dropped (\d+)", text)))
 
+    @property
+    def _has_dropped(self) -> str:
+        return f"[[ $(tc -s filter show {self.hook}) = *'dropped '[1-9]* ]]"
+
     def wait_for_a_drop(self) -> None:
-        self.guest.wait_until(f"[[ $(tc -s filter show {self.hook}) "
-                              "= *'dropped '[1-9]* ]]")
+        self.guest.wait_until(self._has_dropped)
+
+    def end_after_a_drop(self, seconds: float) -> None:
+        """tc starts beforehand, as that can take a slow guest seconds."""
+        self.guest.run(f"""
+            {{
+                until {self._has_dropped}; do :; done
+                sleep {seconds}
+                echo filter delete {self.hook}
+            }} | tc -batch -""")
 
 
 def prepare(guest: Guest) -> None:

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 
 import pytest
 
-from lab import nfs, providers, tracing
+from lab import filters, nfs, providers, tracing
 from support.marks import also_over, in_make_test, in_torture, over
 from support.observe import (CONNECTIONS, connection, connections, transport,
-                             wait_for, wait_for_event, wait_for_no_connection)
+                             wait_for_event, wait_for_no_connection)
 from support.packet_faults import QUEUE_LIMIT, dropping_input, switchable_netem
 from support.workloads import KIB, MIB, noise
 
@@ -72,17 +72,20 @@ def test_a_client_that_is_cut_off_in_mid_write_is_let_go(pair):
 @in_make_test("ours-ours")
 @over("rxe")
 def test_a_read_whose_responses_are_lost_is_asked_for_again(pair):
-    """The loss lasts until a probe is due. Soft-RoCE would warn after one."""
+    """The loss lasts until a probe is due. Soft-RoCE would warn after one.
+
+    It must end within 7.5 s, or the server's device gives up.
+    """
     client, server = pair.client, pair.server
     data = noise(32 * KIB)
     client.put("/tmp/source", data)
-    responses = "match ip dport 4791 0xffff match u8 0x0c 0xfc at 28"
+    drop_responses = ("protocol ip u32 match ip dport 4791 0xffff "
+                      "match u8 0x0c 0xfc at 28 action drop")
     with pair.mount("3") as mnt:
-        with dropping_input(server, responses) as ingress:
+        with filters.applied(server, drop_responses) as loss:
             writer = client.spawn(
                 f"dd if=/tmp/source of={mnt}/file bs=32K oflag=direct")
-            wait_for(ingress.dropped, "the first response")
-            time.sleep(4.5)
+            loss.end_after_a_drop(4.5)
         writer.finish()
         assert transport(client)["connect_count"] == 1
     assert server.get(f"{nfs.EXPORT}/file") == data
