@@ -56,20 +56,20 @@ def parse(text: str) -> Trace:
 
 
 @contextmanager
-def tracing(guest: Guest, *events: str, kib: int = 4096,
+def tracing(guest: Guest, *events: str, kib: int = 4096, only: str = "",
             keep_enabled: bool = False) -> Iterator[Trace]:
     """Yield a trace that is filled in when the block ends.
 
     Each of events is a shell pattern below tracefs's events folder that must
     match something: "rpcrdma" (the default), "rpcrdma/*_err". Every block has
     its own buffer, of kib per CPU, so blocks may nest. Unloading a module can
-    clear the buffer.
+    clear the buffer. only is a filter on the events' fields.
 
     Making a trace instance is slow under emulation, so later blocks use it
     again. So is switching many events: keep_enabled leaves them on for the
     next such block, and is for events that seldom fire.
     """
-    kind = zlib.crc32(repr((kib, keep_enabled and events)).encode())
+    kind = zlib.crc32(repr((kib, only, keep_enabled and events)).encode())
     paths = (f"{TRACEFS}/instances/lab-{kind}-{n}" for n in itertools.count())
     instance = next(path for path in paths if path not in guest.installed)
     guest.installed.add(instance)
@@ -81,7 +81,10 @@ def tracing(guest: Guest, *events: str, kib: int = 4096,
             echo {kib} >{instance}/buffer_size_kb
         fi
         cd {instance}
-        for switch in {switches}; do echo 1 >$switch; done
+        for switch in {switches}; do
+            {only and f"echo '{only}' >${{switch%enable}}filter"}
+            echo 1 >$switch
+        done
         echo 1 >tracing_on
     """)
     trace = Trace()

@@ -5,10 +5,11 @@ import time
 
 import pytest
 
-from lab import nfs, tracing
+from lab import tracing
 from lab.providers import ADD_SOFTHFI
 from support.faults import disconnect
 from support.marks import ours_alone, over
+from support.swap import page_out, swap_on
 from support.workloads import MIB, exchange
 
 pytestmark = [ours_alone, over("16b")]
@@ -30,16 +31,9 @@ def test_no_completion_waits_for_rdmavts_workqueue(pair):
 
 
 def swap_out_a_little(pair, mnt):
-    pair.server.run(f"""
-        cd {nfs.EXPORT}
-        fallocate -l 8M swap; chmod 600 swap; mkswap swap""")
-    pair.client.run(f"""
-        swapon {mnt}/swap
-        python3 -ISc 'import mmap
-m = mmap.mmap(-1, 65536, mmap.MAP_PRIVATE)
-m.write(b"x" * 65536)
-m.madvise(21)  # MADV_PAGEOUT'
-        swapoff {mnt}/swap""")
+    swap_on(pair, mnt, 8)
+    page_out(pair.client)
+    pair.client.run(f"swapoff {mnt}/swap")
 
 
 @pytest.mark.torture

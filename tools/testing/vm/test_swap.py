@@ -11,6 +11,7 @@ from support.faults import server_stopped
 from support.marks import in_torture, not_on_debug, ours_alone, over
 from support.observe import transport
 from support.packet_faults import dropping_input
+from support.swap import swap_on
 from support.workloads import MIB, PAGE
 
 HOG = Program("hog", "support/guest/hog.c")
@@ -30,10 +31,7 @@ def pages_swapped(client):
 @contextmanager
 def swapping_to(pair, mnt):
     """The block must push the hog's excess out, and bring it back."""
-    pair.server.run(f"""
-        cd {nfs.EXPORT}
-        fallocate -l 900M swap; chmod 600 swap; mkswap swap""")
-    pair.client.run(f"swapon {mnt}/swap")
+    swap_on(pair, mnt, 900)
     before = pages_swapped(pair.client)
     yield
     for earlier, later in zip(before, pages_swapped(pair.client)):
