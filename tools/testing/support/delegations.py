@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 from lab import nfs
 
+from .workloads import holding_open
+
 # nfsd remembers an earlier test's NFSv4.0 client until its lease ends.
 CALLBACKS_ARE_UP = ("grep -qzE 'minor version: [12].*callback state: UP' "
                     "/proc/fs/nfsd/clients/*/info")
@@ -22,11 +24,10 @@ def delegated(pair, mnt, count):
     pair.server.run(f"""
         cd {nfs.EXPORT}
         for name in {" ".join(names)}; do echo old >$name; done""")
-    with pair.client.spawn(f"""
+    with holding_open(pair.client, f"""
             cd {mnt}
             for name in {" ".join(names)}; do exec {{fd}}<$name; done
-            echo open; read -r _ || true""") as holder:
-        assert holder.readline() == "open\n"
+            """) as holder:
         granted = delegations(pair.server, names)
         assert len(granted) >= count
         yield granted[:count]

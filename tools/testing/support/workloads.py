@@ -55,6 +55,33 @@ def exchange(pair, mnt, lengths, *modes):
             *(f"read buffered {nfs.EXPORT}/up-{mode} 2" for mode in modes))
 
 
+@contextmanager
+def holding_open(guest, opening, then=""):
+    """Yield a process that has run opening, and goes on when stdin closes.
+
+    A fault that starts in between meets the I/O alone, not the lookups.
+    """
+    with guest.spawn(f"""
+            {opening}
+            echo open; read -r _ || true
+            {then}""") as held:
+        assert held.readline() == "open\n"
+        yield held
+
+
+def reader_of(guest, path, length):
+    """holding_open() for one direct read, whose data goes to stdout."""
+    return holding_open(guest, f"exec 3<{path}",
+                        f"dd bs={length} count=1 iflag=direct <&3")
+
+
+def writer_of(guest, path, length):
+    """holding_open() for one direct write of zeros."""
+    return holding_open(
+        guest, f"exec 3>{path}",
+        f"dd if=/dev/zero bs={length} count=1 oflag=direct >&3")
+
+
 def fill_directory(server, count):
     """Make the export's "many" hold files with long names; return those."""
     names = [str(i).zfill(100 + i % 155) for i in range(count)]

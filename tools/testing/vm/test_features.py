@@ -15,7 +15,7 @@ from support.marks import in_make_test, ours_only
 from support.observe import (logged, transport, transports, wait_for_event,
                              wait_for_no_connection, xids)
 from support.settings import IDLE_TIMEOUT, inline_threshold, setting
-from support.workloads import KIB, MIB, churning, exchange
+from support.workloads import KIB, MIB, churning, exchange, reader_of
 
 
 def test_ipv6_with_several_connections(healthy):
@@ -48,10 +48,8 @@ def test_a_deferred_read_keeps_its_write_chunk(pair):
     client, server = pair.client, pair.server
     data = server.spawn(
         f"head -c 70001 /dev/urandom | tee {nfs.EXPORT}/file").finish()
-    with pair.mount("3", "actimeo=600") as mnt, client.spawn(f"""
-            exec 3<{mnt}/file; echo open; read -r _ || true
-            dd bs=70001 count=1 iflag=direct <&3""") as reader:
-        assert reader.readline() == "open\n"
+    with pair.mount("3", "actimeo=600") as mnt, \
+            reader_of(client, f"{mnt}/file", 70001) as reader:
         with tracing(server, "sunrpc/svc_defer",
                      "rpcrdma/svcrdma_decode_rqst",
                      "rpcrdma/svcrdma_encode_wseg") as trace:

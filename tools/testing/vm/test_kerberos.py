@@ -5,7 +5,7 @@ import pytest
 
 from lab import kerberos, nfs, tracing
 from support.marks import also_over, ours_only, torture_with
-from support.workloads import KIB, exchange, fill_directory
+from support.workloads import KIB, exchange, fill_directory, reader_of
 
 LENGTHS = [1, 1021, 3999, 4096, 7999, 8193, 19999, 70001, 256 * KIB]
 
@@ -48,10 +48,7 @@ def test_a_large_read_is_the_first_call_under_a_fresh_context(pair):
     with kerberos.realm(client, server):
         for flavour in "krb5", "krb5p":
             with pair.mount("3", f"sec={flavour},actimeo=600") as mnt, \
-                    client.spawn(f"""
-                        exec 3<{mnt}/file; echo open; read -r _ || true
-                        dd bs=70001 count=1 iflag=direct <&3""") as reader:
-                assert reader.readline() == "open\n"
+                    reader_of(client, f"{mnt}/file", 70001) as reader:
                 server.run("echo 1 >/proc/net/rpc/auth.rpcsec.context/flush")
                 with tracing(client, "rpcgss/rpcgss_context",
                              "sunrpc/rpc_stats_latency") as trace:

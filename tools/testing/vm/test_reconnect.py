@@ -25,7 +25,7 @@ from support.observe import (connection, connections, logged, transport,
                              xids)
 from support.packet_faults import netem, switchable_netem
 from support.workloads import (churning, exchange, fill_directory,
-                               killable_writer)
+                               killable_writer, reader_of, writer_of)
 
 our_client = pytest.mark.pairings("ours-ours", "ours-stock")
 # Soft-RoCE's management QP never recovers from a packet that it cannot send.
@@ -117,10 +117,7 @@ def test_calls_that_waited_out_an_outage_get_their_whole_timeout(pair, timeo,
     with netem("delay 30ms", server), \
             pair.mount("3", f"hard,timeo={timeo},retrans=1,wsize=4096,"
                        "actimeo=600") as mnt, \
-            client.spawn(f"""
-                exec 3>{mnt}/file; echo open; read -r _ || true
-                dd if=/dev/zero bs=64K count=1 oflag=direct >&3""") as writer:
-        assert writer.readline() == "open\n"
+            writer_of(client, f"{mnt}/file", 64 << 10) as writer:
         with server_stopped(server):
             writer.close_stdin()
             time.sleep(outage)
@@ -303,10 +300,7 @@ def test_a_soft_mount_times_out_and_works_again(pair):
     client, server = pair.client, pair.server
     server.run(f"head -c 70001 /dev/urandom >{nfs.EXPORT}/file")
     with pair.mount("3", "soft,timeo=20,retrans=1,actimeo=600") as mnt, \
-            client.spawn(f"""
-                exec 3<{mnt}/file; echo open; read -r _ || true
-                dd bs=70001 count=1 iflag=direct <&3""") as reader:
-        assert reader.readline() == "open\n"
+            reader_of(client, f"{mnt}/file", 70001) as reader:
         with tracing(client, "rpcrdma/xprtrdma_mr_map",
                      "rpcrdma/xprtrdma_mr_unmap") as trace, \
                 server_stalled(server):

@@ -15,7 +15,8 @@ from support.settings import (CLIENT_SYSCTLS, IDLE_TIMEOUT, INLINE_READ,
                               MAX_REQ_SIZE, MEMORY_BUDGET, MEMORY_USED,
                               MR_PAGES, SEND_QUEUE_DEPTH, SERVER_SYSCTLS,
                               SLOTS, inline_threshold, setting)
-from support.workloads import KIB, MIB, churning, exchange
+from support.workloads import (KIB, MIB, churning, exchange, reader_of,
+                               writer_of)
 
 # The least value, the default and the greatest.
 RANGES = {
@@ -191,46 +192,60 @@ def test_tiny_send_queues_keep_every_connection_moving(healthy):
 
 
 @contextmanager
-def after_a_burst(pair, until):
-    """Ten READs of 8 MRs. None is answered until the client's view matches.
+def mounted_for_bursts(pair):
+    """A call of 1 MiB takes 8 MRs. Small Receives make the first grant 16."""
+    with setting(pair.client, 32, MR_PAGES), \
+            setting(pair.server, 4 * KIB, MAX_REQ_SIZE), \
+            pair.mount("3", "actimeo=600") as mnt:
+        yield mnt
 
-    A server that kept up with a slow client would leave few in flight. With
-    small Receives, its first grant is enough for all ten.
+
+@contextmanager
+def mrs_held(pair, mnt, count):
+    """READs hold that many MRs, as the server answers none during the block.
+
+    A server that kept up with a slow client would leave few in flight.
     """
-    client, server = pair.client, pair.server
-    server.run(f"truncate -s 10M {nfs.EXPORT}/file")
-    with setting(client, 32, MR_PAGES), \
-            setting(server, 4 * KIB, MAX_REQ_SIZE), \
-            pair.mount("3", "actimeo=600") as mnt, client.spawn(f"""
-                exec 3<{mnt}/file; echo open; read -r _ || true
-                dd bs=10M count=1 iflag=direct <&3 | wc -c""") as reader:
-        assert reader.readline() == "open\n"
-        with server_stalled(server):
+    length = count * MIB // 8
+    pair.server.run(f"truncate -s {length} {nfs.EXPORT}/held")
+    with reader_of(pair.client, f"{mnt}/held", length) as reader:
+        with server_stalled(pair.server):
             reader.close_stdin()
-            client.wait_until(f"grep -qE '^{until}' {CONNECTIONS}")
-        assert int(reader.finish()) == 10 * MIB
-        yield
+            pair.client.wait_until(
+                f"grep -qx 'mrs_in_use: {count}' {CONNECTIONS}")
+            yield
+        assert len(reader.finish()) == length
 
 
 @ours_alone
-def test_calls_wait_when_the_mr_pool_runs_dry(healthy):
+@pytest.mark.parametrize("mover", [reader_of, writer_of])
+def test_calls_wait_when_the_mr_pool_runs_dry(healthy, mover):
     client = healthy.client
+    healthy.server.run(f"truncate -s 4M {nfs.EXPORT}/file")
     with setting(client, 48, MAX_MRS), \
             tracing(client, "rpcrdma/rpcrdma_wait_*",
                     "rpcrdma/xprtrdma_mr_alloc") as trace, \
-            after_a_burst(healthy, until="mr_stalls: [1-9]"):
-        view = connection(client)
+            mounted_for_bursts(healthy) as mnt, \
+            mover(client, f"{mnt}/file", 4 * MIB) as late:
+        with mrs_held(healthy, mnt, 48):
+            assert connection(client)["mr_stalls"] == 0
+            late.close_stdin()
+            client.wait_until(f"grep -q '^mr_stalls: [1-9]' {CONNECTIONS}")
+        late.finish()
+        assert connection(client)["mrs_in_use"] == 0
         assert transport(client)["connect_count"] == 1
+    assert f"\n{4 * MIB} bytes ".encode() in late.stderr
     assert_waited(trace, "mr")
     assert len(trace.named("xprtrdma_mr_alloc")) == 48
-    assert view["mr_stalls"] > view["mrs_in_use"] == 0
 
 
 @ours_alone
 @pytest.mark.torture
 def test_the_mrs_of_a_burst_are_given_back(healthy):
     client = healthy.client
-    with after_a_burst(healthy, until="mrs_in_use: 80$"):
+    with mounted_for_bursts(healthy) as mnt:
+        with mrs_held(healthy, mnt, 80):
+            pass
         client.wait_until(f"grep -q '^mrs: 1\\?.$' {CONNECTIONS}", timeout=40)
 
 

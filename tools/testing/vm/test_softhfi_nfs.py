@@ -10,7 +10,7 @@ from lab import modules, nfs, tracing
 from support.links import link_mtu
 from support.marks import in_torture, ours_alone, over
 from support.softhfi import counting, device_with
-from support.workloads import KIB, MIB, exchange, iosweep
+from support.workloads import KIB, MIB, exchange, iosweep, writer_of
 
 LENGTHS = [1, 4 * KIB + 1, 70001, MIB]
 
@@ -157,10 +157,7 @@ def test_io_fails_when_a_containers_network_has_gone(pair, version):
     with namespace(host) as inside:
         host.run(f"mkdir -p {mnt}\n{inside} " + nfs.mount_command(
             host, version, "hard,wsize=4096", address="198.51.100.1"))
-        with host.spawn(f"""
-                exec 3>{mnt}/file; echo open; read -r _ || true
-                dd if=/dev/zero bs=128K count=1 oflag=direct >&3""") as writer:
-            assert writer.readline() == "open\n"
+        with writer_of(host, f"{mnt}/file", 128 * KIB) as writer:
             host.run("rdma link delete hfi2; ip link delete outer")
             writer.close_stdin()
             assert writer.wait(timeout=20) != 0
