@@ -43,5 +43,13 @@ class Mount:
         return self.finish(self.spawn(script))
 
     def unmount(self) -> None:
-        self.finish(self._guest.spawn(f"umount {nfs.MOUNT_POINT}"))
+        """Serves until the transport has gone, which can be after the mount.
+
+        sunrpc ends GSS contexts in the background. Their calls would
+        reconnect, and take the one connection of the next scripted server.
+        """
+        self.finish(self._guest.spawn(f"""
+            umount {nfs.MOUNT_POINT}
+            while grep -qsx 'port: *{self.server.port}' \
+                /sys/kernel/debug/sunrpc/rpc_xprt/*/info; do :; done"""))
         self.server.disconnect()
