@@ -10,7 +10,7 @@ from support.synthetic_traces import (CLIENT, MEMORY, MR, PORT, SECOND, SERVER,
                                       WRITE, Ours, Stock, sockaddr)
 
 KERNELS = [(5, 10), (6, 1), (6, 12), (7, 3)]
-ADDR_RESOLVED, ROUTE_RESOLVED, REJECTED = 0, 2, 8
+ADDR_RESOLVED, ROUTE_RESOLVED, REJECTED, DISCONNECTED = 0, 2, 8, 10
 FLUSHED = 5
 
 
@@ -191,6 +191,23 @@ def test_a_flush_as_a_stock_client_unmounts(save, cq_id, time, expected):
                 cq_id=cq_id)
     client.emit(2000, "xprt_destroy", addr=SERVER, port=str(PORT))
     client.cm(2100, "cm_disconnect")
+
+    assert cause(*save(client)) == expected
+
+
+@pytest.mark.parametrize("flushed_at, iwarp, expected", [
+    (1900, False, "transport-error"), (2050, False, "peer-closed"),
+    (1900, True, "peer-closed")], ids=["before", "after", "iwarp"])
+def test_a_flush_as_the_server_hangs_up_on_a_stock_client(save, flushed_at,
+                                                          iwarp, expected):
+    """Only on iWARP does the peer's disconnect flush the queues."""
+    client = Stock((6, 12))
+    client.write(0, 1)
+    client.emit(flushed_at, "xprtrdma_wc_receive", cpu=1, status=FLUSHED,
+                cq_id=3)
+    client.cm(2000, "cm_event_handler", event=DISCONNECTED, status=0)
+    if not iwarp:
+        client.cm(2100, "cm_disconnect")
 
     assert cause(*save(client)) == expected
 

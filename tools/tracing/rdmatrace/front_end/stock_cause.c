@@ -9,6 +9,8 @@
 #include "front_end/cm.h"
 #include "front_end/stock.h"
 
+#define QP_FAILED "the queue pair went into the error state"
+
 static struct text status_text(const char *const *names, size_t count, int64_t number)
 {
 	bool known = number >= 0 && (size_t)number < count && names[number];
@@ -120,19 +122,24 @@ static bool cause_may_be_lost(const struct conn *conn, int64_t time)
 /*
  * Closing a connection flushes its queues too. So a flushed completion shows that the
  * QP failed only if it came before the host began to close the connection.
+ *
+ * The peer may have seen that failure, and disconnected first. Its disconnect flushes
+ * nothing, except on iWARP, where rdma_cma has no event for a local close.
  */
 void stock_closed_locally(struct conn *conn, const struct event *event)
 {
 	struct thread *thread = stock_thread(event);
 	int64_t since = to_stock(conn)->flushed;
 	bool flushed = since && since < (thread->closing ?: INT64_MAX);
+	bool failed = flushed && event->type->system == RDMA_CMA;
 
 	thread->closing = 0;
-	if (cause_may_be_lost(conn, event->time))
+	if (failed && conn->ended && conn->cause == CONN_PEER_CLOSED)
+		conn_set_cause(conn, CONN_TRANSPORT_ERROR, QP_FAILED);
+	else if (cause_may_be_lost(conn, event->time))
 		conn_end(conn, event->time, CONN_UNRECORDED, "it ended while events were lost");
-	else if (flushed && event->type->system == RDMA_CMA)
-		conn_end(conn, event->time, CONN_TRANSPORT_ERROR,
-			 "the queue pair went into the error state");
+	else if (failed)
+		conn_end(conn, event->time, CONN_TRANSPORT_ERROR, QP_FAILED);
 	else if (conn->role == SERVER)
 		conn_end(conn, event->time, CONN_CLOSED, "closed by the RPC server");
 	else if (!conn_counts_in_flight(conn))

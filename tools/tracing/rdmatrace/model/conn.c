@@ -78,14 +78,19 @@ void conn_advance(struct conn *conn, enum stage stage, int64_t time)
 		conn->requested = when;
 }
 
+void conn_set_cause(struct conn *conn, enum conn_cause cause, const char *reason)
+{
+	conn->cause = cause;
+	conn->reason = g_intern_string(reason ?: "no reason was recorded");
+}
+
 /* Only the first call for a connection has an effect: later errors follow from the first. */
 void conn_end(struct conn *conn, int64_t time, enum conn_cause cause, const char *reason)
 {
 	if (conn->ended)
 		return;
 	conn->ended = common_time(conn->host, time);
-	conn->cause = cause;
-	conn->reason = g_intern_string(reason ?: "no reason was recorded");
+	conn_set_cause(conn, cause, reason);
 	conn->interrupted = conn->in_flight;
 	conn->knows_interrupted = conn_counts_in_flight(conn) && time > conn->host->last_loss;
 	if (conn->in_flight)

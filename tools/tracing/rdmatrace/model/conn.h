@@ -102,6 +102,7 @@ struct conn *conn_new(struct host *host, enum role role, int64_t time);
 void conn_free(void *conn);
 void address_fill(struct address *known, struct address from);
 void conn_advance(struct conn *conn, enum stage stage, int64_t time);
+void conn_set_cause(struct conn *conn, enum conn_cause cause, const char *reason);
 void conn_end(struct conn *conn, int64_t time, enum conn_cause cause, const char *reason);
 void conn_flushed(struct conn *conn, int64_t time);
 int64_t conn_retried_until(const struct conn *conn);
