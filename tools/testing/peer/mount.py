@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """The kernel's client, mounted on a scripted server."""
 
+from contextlib import suppress
+
 from lab import Guest, Process, nfs
 
+from .endpoint import Disconnected
 from .server import ScriptedServer
 
 
@@ -48,8 +51,13 @@ class Mount:
         sunrpc ends GSS contexts in the background. Their calls would
         reconnect, and take the one connection of the next scripted server.
         """
-        self.finish(self._guest.spawn(f"""
+        process = self._guest.spawn(f"""
             umount {nfs.MOUNT_POINT}
             while grep -qsx 'port: *{self.server.port}' \
-                /sys/kernel/debug/sunrpc/rpc_xprt/*/info; do :; done"""))
+                /sys/kernel/debug/sunrpc/rpc_xprt/*/info; do :; done""")
+        while process.status is None:
+            # The client may hang up before it has acknowledged the last reply.
+            with suppress(Disconnected):
+                self.wait(process)
+        process.finish()
         self.server.disconnect()
