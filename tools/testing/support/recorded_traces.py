@@ -22,7 +22,7 @@ from .listeners import REJECTER
 from .observe import transport, transports, wait_for_no_connection
 from .packet_faults import dropping_cm_input, switchable_netem
 from .settings import MAX_REQUESTS, setting
-from .workloads import churning
+from .workloads import churning, give_up_on
 
 UNUSED_PORT = 20050
 DELAY = 0.4
@@ -191,11 +191,16 @@ def transport_error(recorder):
     server.run(f"cd {nfs.EXPORT}; touch {{1..300}}")
     with recorder.pair.mount("3", NO_REVALIDATION) as mnt:
         client.run(f"test -r {mnt}")
-        # Or the client's disconnect can overtake its NAK, and flush the Write.
-        with dropping_cm_input(server), recorder.recording() as traces:
+        # An end that gets the other's disconnect before it has polled its own
+        # failed completions records only that its peer closed.
+        with dropping_cm_input(client) as server_disconnect, \
+                dropping_cm_input(server) as client_disconnect, \
+                recorder.recording() as traces:
             with server_stalled(server):
-                client.attempt(f"timeout -s KILL 1 ls -f {mnt}; sleep 0.3")
-            wait_for_no_connection(server)
+                give_up_on(client, f"ls -f {mnt}")
+            server_disconnect.wait_for_a_drop()
+            client_disconnect.wait_for_a_drop()
+        wait_for_no_connection(client, server)
     return traces
 
 

@@ -69,6 +69,15 @@ def holding_open(guest, opening, then=""):
         yield held
 
 
+def give_up_on(guest, command):
+    """Kill a command that hangs, and wait until its call has been released.
+
+    Without --foreground, timeout would kill itself too, and not wait.
+    """
+    process = guest.attempt(f"timeout --foreground -s KILL 1 {command}")
+    assert process.status == 128 + signal.SIGKILL, str(process)
+
+
 def reader_of(guest, path, length):
     """holding_open() for one direct read, whose data goes to stdout."""
     return holding_open(guest, f"exec 3<{path}",

@@ -17,7 +17,7 @@ from support.links import second_address
 from support.listeners import listening_on
 from support.marks import needs_nfsd_netlink, ours_alone
 from support.observe import wait_for
-from support.workloads import KIB, MIB, churning
+from support.workloads import KIB, MIB, churning, give_up_on
 
 SECOND = 10**9
 # The shell, JSON, Prometheus and the terminal each have a character here.
@@ -130,7 +130,7 @@ def test_the_server_shows_a_call_that_nfsd_has_not_answered(pair):
 def test_a_call_that_is_given_up_counts_as_failed(pair):
     client, server = pair.ours
     with pair.mount("3") as mnt, faults.server_stopped(server):
-        assert client.attempt(f"timeout -s KILL 1 stat -f {mnt}").status
+        give_up_on(client, f"stat -f {mnt}")
         after = ctl.transport(client, mnt)
     assert (after["totals"]["failed_calls"], after["in_flight"]) == (1, 0)
 
