@@ -15,7 +15,7 @@ from support.observe import (CONNECTIONS, connection, wait_for,
                              wait_for_no_connection)
 from support.settings import (MAX_REQ_SIZE, MAX_REQUESTS, MEMORY_BUDGET,
                               MEMORY_USED, SLOTS, setting)
-from support.workloads import KIB, exchange
+from support.workloads import KIB, exchange, holding_open
 
 our_server = pytest.mark.pairings("ours-ours", "stock-ours")
 
@@ -120,17 +120,15 @@ def test_a_client_waits_while_the_shared_queue_is_empty(pair):
             pair.mount("3", "rsize=1024") as mnt:
         server.run(f"head -c 3M /dev/urandom >{nfs.EXPORT}/file")
         # Many calls earn the credits, and few at a time cost no memory.
-        reader = client.spawn(f"""
-            exec 3<{mnt}/file
-            dd bs=64K count=40 iflag=direct <&3 >/tmp/read
-            echo ready; read -r _
-            dd bs=512K iflag=direct <&3 >>/tmp/read
-            md5sum </tmp/read; rm /tmp/read""")
-        assert reader.readline(60) == "ready\n"
-        before = softhfi.counters(server)["tx_rnr_naks"]
-        with server_stalled(server):
-            reader.write(b"\n")
-            wait_for(lambda: softhfi.counters(server)["tx_rnr_naks"]
-                     > before + 100, "an empty queue")
-        digest = reader.finish().decode()
+        with holding_open(client, f"""
+                exec 3<{mnt}/file
+                dd bs=64K count=40 iflag=direct <&3 >/tmp/read""", """
+                dd bs=512K iflag=direct <&3 >>/tmp/read
+                md5sum </tmp/read; rm /tmp/read""") as reader:
+            before = softhfi.counters(server)["tx_rnr_naks"]
+            with server_stalled(server):
+                reader.write(b"\n")
+                wait_for(lambda: softhfi.counters(server)["tx_rnr_naks"]
+                         > before + 100, "an empty queue")
+            digest = reader.finish().decode()
     assert digest == server.run(f"md5sum <{nfs.EXPORT}/file")
