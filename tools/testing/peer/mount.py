@@ -8,6 +8,9 @@ from lab import Guest, Process, nfs
 from .endpoint import Disconnected
 from .server import ScriptedServer
 
+# A mount has a few GSS contexts, and may connect again to destroy each.
+MAX_HANG_UPS = 10
+
 
 def mount_command(guest: Guest, server: ScriptedServer, version: str = "3",
                   options: str = "hard") -> str:
@@ -55,9 +58,9 @@ class Mount:
             umount {nfs.MOUNT_POINT}
             while grep -qsx 'port: *{self.server.port}' \
                 /sys/kernel/debug/sunrpc/rpc_xprt/*/info; do :; done""")
-        while process.status is None:
-            # The client may hang up before it has acknowledged the last reply.
+        # The client may hang up before it has acknowledged a last reply.
+        for _ in range(MAX_HANG_UPS):
             with suppress(Disconnected):
                 self.wait(process)
-        process.finish()
+        self.finish(process)
         self.server.disconnect()
