@@ -12,6 +12,7 @@ import rdmash
 from hfi import cm, flood, raw
 from hfi.packet import Op, Syndrome
 from lab import modules, nfs, tracing
+from lab.hold import holding
 from lab.nfs import mount_once
 from peer import nfs3
 from peer.header import Header, ReadSegment, Segment
@@ -215,13 +216,16 @@ def test_a_flood_of_connections_leaves_a_small_server_serving(server, host):
     assert int(server.get(MEMORY_BUDGET)) == total // 2 // KIB
     with nfs.mounted(server, server, "3") as mnt, \
             churning(server, mnt, 1) as keeps_moving:
-        with host("192.0.2.21") as wire, rejections(server) as trace:
+        # Or nfsd takes the silent connections after 10 s, and evicts them.
+        with holding(server, "svcrdma:svcrdma_listener_accept", "nfsd"), \
+                host("192.0.2.21") as wire, rejections(server) as trace:
             admitted = len(flood.connect(wire, nfs.PORT, 700))
         keeps_moving()
         assert int(server.get(MEMORY_USED)) < total // 2
         with host("192.0.2.22") as wire:
             assert flood.connect(wire, nfs.PORT)
     assert 400 < admitted == 700 - len(trace) < 700
+    assert reasons(trace) == {OVER_SHARE}
     assert "oom" not in server.run("dmesg")
 
 
