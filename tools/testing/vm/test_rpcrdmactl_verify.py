@@ -10,7 +10,7 @@ import pytest
 from lab import kerberos, nfs, providers, tracing
 from support import faults
 from support import rpcrdmactl as ctl
-from support.marks import ours_alone, ours_only, over
+from support.marks import all_kernels_but, ours_alone, ours_only, over
 from support.observe import connection
 from support.settings import MR_PAGES, setting
 from support.workloads import KIB
@@ -82,7 +82,7 @@ def test_a_mount_passes_in_every_kind_of_chunk(healthy):
     if client.root.release.startswith("6.1."):
         assert steps.pop("long_call")["result"] == "not-reached"
         assert report["chunks"].pop("position_zero_read")["why_not"]
-    assert {step["result"] for step in steps.values()} == {"pass"}
+    assert [step for step in steps.values() if step["result"] != "pass"] == []
     assert unreached(report) == {}
     assert steps["mr_size"]["counters"]["local_invalidations"]
     # Each inline limit had a good part of the data on either side of it.
@@ -90,6 +90,19 @@ def test_a_mount_passes_in_every_kind_of_chunk(healthy):
             ("inline_calls", "bytes_written", "bytes_pulled_up"),
             ("inline_replies", "bytes_read", "bytes_fixed_up")):
         assert 0.1 < steps[step]["counters"][inline] / steps[step][moved] < 0.9
+
+
+@ours_alone
+@pytest.mark.torture
+@all_kernels_but("6.1")  # its tmpfs has no extended attributes for users
+def test_a_long_call_is_read_back_from_an_export_without_i_version(pair):
+    """Two changes in one tick of the server's clock then look like one."""
+    client, server = pair.ours
+    server.run(f"mount -o remount,noiversion {nfs.EXPORT}")
+    with pair.mount("4.2", TINY) as mnt:
+        for _ in range(20):
+            step = passing(client, mnt)["steps"]["long_call"]
+            assert step["result"] == "pass", step["detail"]
 
 
 @ours_alone

@@ -20,6 +20,10 @@
 
 #define ATTRIBUTE	"user.rpcrdma-verify"
 
+/* Enough for a file system that keeps times in whole seconds. */
+#define CHANGE_TRIES	40
+#define CHANGE_PAUSE	(50 * MSEC)
+
 /* Return: a string for g_free(). It has no capitals, as an export may ignore case. */
 static char *random_text(size_t length)
 {
@@ -110,16 +114,35 @@ static bool set_attribute(struct worker *worker, const char *value, size_t lengt
 			  g_strerror(errno));
 }
 
-/* The client caches the attribute until it sees the folder change, hence the fchmod(). */
+/*
+ * The client caches the attribute until it sees the folder change. Some servers show a
+ * change only by the ctime, which stands still within a tick of their clock.
+ */
+static bool change_folder(struct worker *worker)
+{
+	struct stat before, after;
+
+	if (fstat(folder_fd(), &before))
+		return worker_error(worker, "examine the folder");
+	for (unsigned int i = 0; i < CHANGE_TRIES && worker_advance(worker); i++) {
+		if (fchmod(folder_fd(), 01700))
+			return worker_end(worker, NOT_REACHED,
+					  "cannot change the folder's mode: %s", g_strerror(errno));
+		if (fstat(folder_fd(), &after))
+			return worker_error(worker, "examine the folder");
+		if (after.st_ctim.tv_sec != before.st_ctim.tv_sec ||
+		    after.st_ctim.tv_nsec != before.st_ctim.tv_nsec)
+			break;
+		g_usleep(CHANGE_PAUSE / USEC);
+	}
+	return worker_advance(worker);
+}
+
 static bool check_attribute(struct worker *worker, const char *value, size_t length)
 {
 	g_autofree char *copy = g_malloc0(length);
-	ssize_t count;
+	ssize_t count = fgetxattr(folder_fd(), ATTRIBUTE, copy, length);
 
-	if (fchmod(folder_fd(), 01700))
-		return worker_end(worker, NOT_REACHED, "cannot change the folder's mode: %s",
-				  g_strerror(errno));
-	count = fgetxattr(folder_fd(), ATTRIBUTE, copy, length);
 	if (count < 0)
 		return worker_error(worker, "get an extended attribute");
 	worker->result.written += length;
@@ -134,6 +157,7 @@ void step_long_call(struct worker *worker)
 	size_t length = MIN(beyond_inline(worker->target, true), XATTR_SIZE_MAX);
 	g_autofree char *value = random_text(length);
 
-	if (set_attribute(worker, value, length) && check_attribute(worker, value, length))
+	if (set_attribute(worker, value, length) && change_folder(worker) &&
+	    check_attribute(worker, value, length))
 		worker_end(worker, PASSED, "an extended attribute of %zu bytes", length);
 }
