@@ -6,6 +6,7 @@ import signal
 from contextlib import contextmanager
 
 from lab import Program, nfs
+from lab.channel import TIMEOUT
 
 VERSIONS = ["3", "4.0", "4.1", "4.2"]
 KIB = 1 << 10
@@ -56,7 +57,7 @@ def exchange(pair, mnt, lengths, *modes):
 
 
 @contextmanager
-def holding_open(guest, opening, then=""):
+def holding_open(guest, opening, then="", timeout=TIMEOUT):
     """Yield a process that has run opening, and goes on when stdin closes.
 
     A fault that starts in between meets the I/O alone, not the lookups.
@@ -65,7 +66,7 @@ def holding_open(guest, opening, then=""):
             {opening}
             echo open; read -r _ || true
             {then}""") as held:
-        assert held.readline() == "open\n"
+        assert held.readline(timeout) == "open\n"
         yield held
 
 

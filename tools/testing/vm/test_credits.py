@@ -124,7 +124,7 @@ def test_a_client_waits_while_the_shared_queue_is_empty(pair):
                 exec 3<{mnt}/file
                 dd bs=64K count=40 iflag=direct <&3 >/tmp/read""", """
                 dd bs=512K iflag=direct <&3 >>/tmp/read
-                md5sum </tmp/read; rm /tmp/read""") as reader:
+                md5sum </tmp/read; rm /tmp/read""", timeout=60) as reader:
             before = softhfi.counters(server)["tx_rnr_naks"]
             with server_stalled(server):
                 reader.write(b"\n")
